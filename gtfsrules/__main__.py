@@ -1,0 +1,3 @@
+from gtfsrules.cli import main
+
+main()

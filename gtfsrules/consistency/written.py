@@ -1,0 +1,209 @@
+"""Checks of what rules wrote: types, required fields, and references. What the input had is not judged."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import compress, islice
+from typing import Any
+
+from gtfsrules.consistency import stations
+from gtfsrules.consistency.row_rules import ROW_RULES, RowRule
+from gtfsrules.engine import queries
+from gtfsrules.engine.cause import Cause
+from gtfsrules.engine.draft import Draft
+from gtfsrules.engine.findings import At, Findings, Note
+from gtfsrules.engine.run import Run
+from gtfsrules.gtfs import spec
+from gtfsrules.gtfs.references import STOP_TYPES_ALLOWED, Only
+from gtfsrules.gtfs.validity import expectation_missed
+from gtfsrules.language.batch import Rows, pick
+from gtfsrules.terminal import shortened
+
+_NOTES_PER_BLOCK = 100
+ReferringColumn = tuple[str, Only | None]
+
+
+@dataclass
+class _Found:
+    findings: Findings = field(default_factory=Findings)
+    # For each id that was written: the first row, and how many there are.
+    references: dict[ReferringColumn, dict[str, tuple[Cause, At]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Written:
+    table: str
+    in_spec_format: bool
+    referring: tuple[ReferringColumn, ...]
+
+    @classmethod
+    def of(cls, run: Run, table: str) -> "Written":
+        referring = dict.fromkeys((reference.column, reference.only) for reference in run.references(table))
+        return cls(table, spec.follows_spec(table, run.planned_columns(table)), tuple(referring))
+
+    def __call__(self, draft: Draft) -> _Found:
+        found = _Found()
+        writes = {
+            name: shown
+            for name, groups in draft.changes.written.items()
+            if any(map(_is_judged, (cause for cause, _ in groups)))
+            if (shown := [(cause, rows) for cause, rows in draft.writes(name) if _is_judged(cause)])
+        }
+        added = draft.changes.added if draft.changes.added and draft.changes.added.direct else None
+        for name, groups in writes.items():
+            for cause, rows in groups:
+                self._check_values(draft, found, name, cause, rows)
+        for column, only in self.referring:
+            for cause, rows in writes.get(column, ()):
+                rows = draft.narrowed(rows, only)[::-1]
+                first_rows = dict(zip(map(draft.now(column).__getitem__, rows), rows))
+                ids = found.references.setdefault((column, only), {})
+                ids.update((id, (cause, draft.at(row))) for id, row in first_rows.items() if id)
+        if self.in_spec_format:
+            for name, spec_field in spec.TABLES[self.table].items():
+                for cause, rows in (
+                    ([(added, draft.live)] if added else writes.get(name, ())) if spec_field.required else ()
+                ):
+                    problems = {"": f"{name} is required"}
+                    _note(
+                        draft,
+                        found,
+                        "blank-required-field",
+                        cause,
+                        rows,
+                        pick(draft.now(name), rows),
+                        problems,
+                    )
+            for rule in ROW_RULES:
+                if rule.table == self.table:
+                    _check_row_rule(draft, found, rule, writes, added)
+        return found
+
+    def _check_values(self, draft: Draft, found: _Found, name: str, cause: Cause, rows: Rows) -> None:
+        table = self.table if self.in_spec_format else ""
+        values = pick(draft.now(name), rows)
+        if spec.field_of(table, name).type == "Text" and "".join(values).isprintable():
+            return
+        problems = {
+            value: f'{name} would be "{shortened(value)}", and must be {missed}'
+            for value in set(values)
+            if value and (missed := _expectation_missed(table, name, value))
+        }
+        if problems:
+            # A line break that the cell had before is not the rule's doing.
+            before = draft.before(name)
+            rows = [row for row in rows if before[row].isprintable() or draft.now(name)[row].isprintable()]
+            _note(draft, found, "invalid-value", cause, rows, pick(draft.now(name), rows), problems)
+
+
+def _is_judged(cause: Cause) -> bool:
+    return cause.direct or cause.how == "clear"
+
+
+@lru_cache(maxsize=1 << 17)
+def _expectation_missed(table: str, name: str, value: str) -> str | None:
+    return expectation_missed(spec.field_of(table, name), value)
+
+
+def _note(
+    draft: Draft,
+    found: _Found,
+    code: str,
+    cause: Cause,
+    rows: Rows,
+    keys: Iterable[object],
+    problems: Mapping[Any, str],
+) -> None:
+    texts = list(map(problems.get, keys))
+    if hit := list(compress(rows, texts)):
+        found.findings.note_counts[code, cause.actor] += len(hit)
+        shown = islice(zip(hit, filter(None, texts)), _NOTES_PER_BLOCK)
+        found.findings.notes += [Note(code, cause.actor, draft.at(row), text) for row, text in shown]
+
+
+def _check_row_rule(
+    draft: Draft,
+    found: _Found,
+    rule: RowRule,
+    writes: Mapping[str, list[tuple[Cause, Rows]]],
+    added: Cause | None,
+) -> None:
+    names = (*rule.by_presence, *rule.by_value)
+    touched: dict[Cause, set[int]] = {added: set(draft.live)} if added else {}
+    for name in () if added else names:
+        for cause, rows in writes.get(name, ()):
+            if name in rule.by_value or not (
+                all(pick(draft.now(name), rows)) and all(pick(draft.before(name), rows))
+            ):
+                touched.setdefault(cause, set()).update(rows)
+    judged: set[int] = set()
+    for cause, some in sorted(touched.items(), reverse=True):
+        rows = sorted(some - judged)
+        judged |= some
+
+        def keys(columns: Mapping[str, list[str]], rows: Rows = rows) -> list[tuple[str, ...]]:
+            # Reduced to what counts, so that few rows are distinct.
+            cells = [pick(columns[name], rows) for name in names]
+            return list(
+                zip(
+                    *(
+                        column if name in rule.by_value else map(bool, column)
+                        for name, column in zip(names, cells)
+                    )
+                )
+            )
+
+        now = keys({name: draft.now(name) for name in names})
+        problems = {
+            key: rule.text.format_map(row) for key in set(now) if rule.is_broken(row := dict(zip(names, key)))
+        }
+        if problems and not added:
+            before = keys({name: draft.before(name) for name in names})
+            was_fine = {key for key in set(before) if not rule.is_broken(dict(zip(names, key)))}
+            fresh = list(map(was_fine.__contains__, before))
+            rows, now = list(compress(rows, fresh)), list(compress(now, fresh))
+        _note(draft, found, rule.code, cause, rows, now, problems)
+
+
+def is_needed(run: Run, table: str) -> bool:
+    return any(_is_judged(cause) for causes in run[table].changes.writers.values() for cause in causes)
+
+
+def check(run: Run) -> None:
+    for name in filter(lambda name: is_needed(run, name), list(run.tables)):
+        findings = Findings()
+        references: dict[ReferringColumn, dict[str, tuple[Cause, At]]] = {}
+        for found in run[name].ask(Written.of(run, name)):
+            findings.absorb(found.findings)
+            for column, ids in found.references.items():
+                known = references.setdefault(column, {})
+                known.update({id: first for id, first in ids.items() if id not in known})
+        run.absorb(name, findings)
+        for column, ids in references.items():
+            _check_references(run, name, column, ids)
+
+
+def _check_references(
+    run: Run, table: str, column: ReferringColumn, written: dict[str, tuple[Cause, At]]
+) -> None:
+    kinds = [ref.kind for ref in run.references(table) if (ref.column, ref.only) == column]
+    exist: Counter[str] = Counter()
+    for definer, id_column in (pair for kind in kinds for pair in run.definers(kind)):
+        exist.update(queries.counts(definer, id_column, written))
+    types: dict[str, str] = {}
+    if "stop" in kinds and table in STOP_TYPES_ALLOWED:
+        stops = queries.rows(run[spec.STOPS], "stop_id", "location_type", where=("stop_id", written))
+        types = {stop["stop_id"]: stations.location_type(stop["location_type"]) for stop in stops}
+    for id, (cause, at) in sorted(written.items(), key=lambda item: item[1][1]):
+        if id not in exist:
+            run.fault(
+                "dangling-reference",
+                table,
+                at,
+                f"{column[0]} would be {id}, and there is no such {kinds[0]}",
+                cause,
+            )
+        elif id in types and types[id] not in STOP_TYPES_ALLOWED[table]:
+            text = f"{column[0]} would be {id}, which is {stations.described(types[id])}"
+            run.fault("wrong-location-type", table, at, text, cause)

@@ -1,0 +1,233 @@
+"""The one evaluator: a rule set over a block, for apply, explain, rows and rule tests alike."""
+
+from collections.abc import Collection, Iterator, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import repeat
+
+from gtfsrules.engine.cause import Cause, How
+from gtfsrules.engine.draft import Draft
+from gtfsrules.engine.findings import Traced
+from gtfsrules.engine.rule_index import RuleIndex
+from gtfsrules.errors import RuleError
+from gtfsrules.gtfs.values import SPELLING
+from gtfsrules.language.actions import Action, Say
+from gtfsrules.language.batch import Batch, Rows, Scope, Work, minus
+from gtfsrules.language.model import Rule, RuleSet, can_change_rows
+from gtfsrules.language.nodes import Mark
+from gtfsrules.language.patterns import SlowPatternError
+from gtfsrules.terminal import printable, shortened
+
+
+class Evaluator:
+    """A step. `reborn` holds, by column, the gone ids that another row has been given."""
+
+    def __init__(
+        self,
+        rule_set: RuleSet,
+        rules: Sequence[tuple[int, Rule]],
+        scope: Scope,
+        reborn: dict[str, set[str]] | None = None,
+    ) -> None:
+        self.table, self.mode, self.rules, self.scope = rule_set.table, rule_set.mode, rules, scope
+        self.reborn = reborn or {}
+        self.index = RuleIndex([rule for _, rule in rules])
+        self._reported: dict[Mark, set[object]] = {}
+
+    def __call__(self, draft: Draft) -> None:
+        _BlockRun(self, draft).run()
+        for mark, entries in self.scope.met.items():
+            reported = self._reported.setdefault(mark, set())
+            draft.findings.met.setdefault(mark, set()).update(entries - reported)
+            reported |= entries
+        self.scope.met.clear()
+        self.scope.forget_if_large()
+
+
+class _BlockRun:
+    def __init__(self, evaluator: Evaluator, draft: Draft) -> None:
+        self._set, self._draft = evaluator, draft
+        self._closed: set[int] = set()  # rows on which a rule has fired, in first mode
+        self._changed_by: dict[int, str] = {}  # those of them to warn about, with the rule's name
+        self._open: Rows | None = None
+        self._waiting: dict[int, list[int] | None] = {}  # by rule: the rows to try, or None for all
+        self._heap: list[int] = []
+
+    def run(self) -> None:
+        draft, index = self._draft, self._set.index
+        self._waiting = dict.fromkeys(range(len(self._set.rules)) if draft.traced else index.unindexed)
+        if len(self._waiting) < len(self._set.rules):
+            self._waiting |= index.candidates(self._batch(draft.live), after=-1)
+        self._heap = list(self._waiting)
+        heapify(self._heap)
+        while self._heap:
+            position = heappop(self._heap)
+            actor, rule = self._set.rules[position]
+            try:
+                self._try(position, actor, rule, self._waiting.pop(position))
+            except SlowPatternError as error:
+                raise RuleError(printable(f"{rule.mark}: in rule {rule.name}, {error}")) from None
+
+    def _batch(self, rows: Rows) -> Batch:
+        return Batch(self._draft, self._set.scope, rows)
+
+    def _try(self, position: int, actor: int, rule: Rule, candidates: list[int] | None) -> None:
+        draft = self._draft
+        if self._changed_by:
+            self._warn_of_shadowing(actor, rule, candidates)
+        reached = self._batch(self._reaching(rule, candidates))
+        matched = rule.when.select(reached)
+        draft.findings.matched[actor] += len(matched.rows)
+        trace = _Trace(draft, actor, rule, reached, matched) if draft.traced else None
+        others = reached.without(matched) if rule.otherwise else None
+        if rule.then and matched.rows:
+            self._fire(position, rule.then, matched, "rule")
+        if others and others.rows:
+            self._fire(position, rule.otherwise, others, "else")
+        if self._set.scope.unreadable:
+            self._warn_of_unreadable(actor, reached)
+        if trace:
+            draft.findings.trace += trace.steps()
+
+    def _reaching(self, rule: Rule, candidates: list[int] | None) -> Rows:
+        draft = self._draft
+        if candidates is not None:
+            rows = minus(draft.alive(sorted(set(candidates))), self._closed)
+        else:
+            if self._open is None:
+                self._open = minus(draft.live, self._closed)
+            rows = self._open
+        if draft.changes.doomed:
+            # A row whose parent is gone is seen only by a rule that can give it another.
+            seen = {row for name in rule.writes for row in draft.changes.doomed.get(name, ())}
+            rows = [row for row in rows if row in seen or not self._is_doomed(row)]
+        return rows
+
+    def _is_doomed(self, row: int) -> bool:
+        return any(row in rows and not rows[row].clears for rows in self._draft.changes.doomed.values())
+
+    def _fire(self, position: int, actions: tuple[Action, ...], batch: Batch, how: How) -> None:
+        draft = self._draft
+        actor, rule = self._set.rules[position]
+        work = Work(batch)
+        for action in actions:
+            if work.rows:
+                action.apply(work)
+        for code, rows, texts in work.messages:
+            draft.note(code, actor, rows, texts)
+        if work.failed:
+            failed = sorted(work.failed)
+            code = "action-skipped" if rule.keeps_on_error else "action-error"
+            draft.note(code, actor, failed, map(work.failed.__getitem__, failed))
+        changed = self._commit(work, Cause.of(actor, self._set.table, how))
+        if position == len(self._set.rules) - 1:
+            return
+        only_warns = all(isinstance(action, Say) and action.code == "warn" for action in actions)
+        if self._set.mode != "all" and not only_warns:
+            self._closed.update(batch.rows)
+            self._open = None
+        if self._set.mode is None:
+            for rows in changed:
+                self._changed_by.update(zip(rows, repeat(rule.name)))
+        if changed and not draft.traced:
+            self._queue_again(position, work)
+
+    def _commit(self, work: Work, cause: Cause) -> list[Rows]:
+        """Returns the rows that changed and are still there."""
+        draft = self._draft
+        changed = []
+        for name, values in work.written.items() if work.rows else ():
+            changed.append(draft.write(name, work.rows, values, cause))
+            if doomed := draft.changes.doomed.get(name):
+                reborn = self._set.reborn.get(name, ()) if name in work.assigned else ()
+                for row in [*changed[-1], *(row for row, value in zip(work.rows, values) if value in reborn)]:
+                    if doomed.pop(row, None):
+                        draft.dirty = True
+                        draft.findings.effective.add(cause.actor)
+        if work.trims:
+            changed.append(draft.trim(work.rows, cause))
+        gone = self._delete(work.deleted, cause)
+        merged = self._delete(work.merged, Cause.of(cause.actor, self._set.table, "merge"))
+        draft.changes.merged.update((row, work.merged[row]) for row in merged)
+        if gone or merged or any(changed):
+            draft.findings.effective.add(cause.actor)
+        return list(filter(None, changed))
+
+    def _delete(self, rows: Collection[int], cause: Cause) -> Rows:
+        if not rows:
+            return ()
+        self._open = None
+        if self._draft.changes.doomed:
+            # What doomed a row first keeps the blame.
+            for row in filter(self._is_doomed, rows):
+                dooms = [found[row] for found in self._draft.changes.doomed.values() if row in found]
+                self._draft.delete([row], min(doom.cause for doom in dooms if not doom.clears))
+        return self._draft.delete(sorted(rows), cause)
+
+    def _queue_again(self, position: int, work: Work) -> None:
+        """Rows with new values may match later rules that the index had spared them."""
+        for later, rows in self._set.index.candidates(self._batch(work.rows), position, work.written).items():
+            if later not in self._waiting:
+                heappush(self._heap, later)
+            self._waiting[later] = (self._waiting.get(later) or []) + rows
+
+    def _warn_of_shadowing(self, actor: int, rule: Rule, candidates: list[int] | None) -> None:
+        changed = self._batch(
+            sorted(self._changed_by if candidates is None else self._changed_by.keys() & candidates)
+        )
+        matched = rule.when.select(changed)
+        rows = [*matched.rows] if can_change_rows(rule.then) else []
+        if can_change_rows(rule.otherwise):
+            rows = sorted([*rows, *changed.without(matched).rows])
+        texts = (f"never sees this row, which {self._changed_by[row]} changed first" for row in rows)
+        self._draft.note("shadowed-rule", actor, rows, texts)
+
+    def _warn_of_unreadable(self, actor: int, reached: Batch) -> None:
+        unreadable = self._set.scope.unreadable
+        for field in dict.fromkeys(field for field, _ in unreadable):
+            odd = {cell for other, cell in unreadable if other == field}
+            for row, cell in zip(reached.rows, reached.values(field.name)):
+                if cell in odd:
+                    text = (
+                        f"{field.name} is {shortened(cell)}, which is not "
+                        f"{SPELLING[field.sort]}, and matches nothing"
+                    )
+                    self._draft.note("unreadable-value", actor, [row], [text])
+                    break
+        unreadable.clear()
+
+
+class _Trace:
+    """One rule's effect on the traced rows: made before its actions run, and read after."""
+
+    def __init__(self, draft: Draft, actor: int, rule: Rule, reached: Batch, matched: Batch) -> None:
+        self._draft, self._actor, self._rule = draft, actor, rule
+        self._matched, self._first_note = set(matched.rows), len(draft.findings.notes)
+        self._alive = set(draft.alive(draft.traced))
+        rows = sorted(set(reached.rows).intersection(draft.traced))
+        self._why = {row: rule.when.explain(Batch(draft, reached.scope, [row])) for row in rows}
+        self._old = {name: column.copy() for name, column in draft.changes.edits.items()}
+
+    def steps(self) -> Iterator[Traced]:
+        draft = self._draft
+        alive = set(draft.alive(draft.traced))
+        notes = {note.at.row: note for note in draft.findings.notes[self._first_note :]}
+        for row in draft.traced:
+            if row not in self._why:
+                why = (
+                    "an earlier rule fired, or its parent is gone" if row in self._alive else "it is deleted"
+                )
+                yield Traced(draft.at(row), self._actor, None, why, "not reached", {})
+                continue
+            pairs = {
+                name: ((self._old.get(name) or draft.before(name))[row], column[row])
+                for name, column in draft.changes.edits.items()
+            }
+            if (trimmer := draft.changes.trimmed.get(row)) and trimmer.actor == self._actor:
+                pairs |= {
+                    name: (text, draft.now(name)[row]) for name, text in draft.block.padded_cells(row).items()
+                }
+            changed = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+            outcome = "deleted" if row not in alive else "changed" if changed else "unchanged"
+            if note := notes.get(row):
+                outcome += f" ({note.code}: {note.text})"
+            yield Traced(draft.at(row), self._actor, row in self._matched, self._why[row], outcome, changed)

@@ -1,0 +1,1 @@
+"""Zip or folder in, blocks of rows through the csv module, zip or folder out."""

@@ -1,0 +1,1 @@
+"""The GTFS spec as data. Knows nothing of files or rules."""

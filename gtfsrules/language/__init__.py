@@ -1,0 +1,1 @@
+"""Rule files in, a checked model of matchers, expressions and actions out."""

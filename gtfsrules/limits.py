@@ -1,0 +1,20 @@
+"""How much input is accepted. docs/input.md states each limit."""
+
+LINE_BYTES = 1 << 20
+COLUMNS = 1_000
+MEMBERS = 10_000
+MEMBER_BYTES = 64 << 30
+# A member may expand this many times, once it is larger than EXPANSION_FREE_BYTES.
+EXPANSION = 200
+EXPANSION_FREE_BYTES = 32 << 20
+GEOJSON_BYTES = 256 << 20
+
+RULE_FILE_BYTES = 8 << 20
+SIDE_FILE_BYTES = 64 << 20
+NESTING = 40
+YAML_NODES = 500_000
+EXPRESSION_TOKENS = 200
+VALUE_CHARACTERS = 100_000
+PATTERN_SECONDS = 1.0
+PATTERN_REPEATS = 100_000
+REPLY_BYTES = 32 << 20
