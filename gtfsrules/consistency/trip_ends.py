@@ -25,13 +25,13 @@ _FIRST, _LAST = 0, -1
 class UntimedEnds:
     """The trips whose first or last row in this block lacks a time; and of them, those that rules wrote to.
 
-    A trip's first row is also its first in some block, so no trip is missed, in whatever order the rows stand.
+    A trip's first row is also its first in some block, so none is missed, in whatever order rows stand.
     """
 
     def __call__(self, draft: Draft) -> tuple[set[str], set[str]]:
-        arrivals, departures = map(draft.live_values, TIMES)
-        if all(arrivals) and all(departures):
+        if all(map(draft.is_filled, TIMES)):
             return set(), set()
+        arrivals, departures = map(draft.live_values, TIMES)
         order = sequence_order(draft.live_values("stop_sequence"))
         trips = list(map(draft.live_values("trip_id").__getitem__, order))
         timed = list(map(list(map(min, arrivals, departures)).__getitem__, order))

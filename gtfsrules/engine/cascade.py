@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from gtfsrules.engine import ledger, queries
-from gtfsrules.engine.cause import Cause
+from gtfsrules.engine.cause import Blame, Cause
 from gtfsrules.engine.run import Event, Run
 from gtfsrules.engine.steps import DeleteIds, Fates, Follow
 from gtfsrules.engine.table import Table
@@ -38,10 +38,7 @@ def fates_of(
             if event.sole_agency_gone and (reference.table, column) in BLANK_IS_SOLE_AGENCY:
                 gone = gone | {"": event.sole_agency_gone}
         if gone or renamed:
-            causes = set(renamers.values())
-            found.append(
-                Fates(column, only, clears, gone, renamed, causes.pop() if len(causes) == 1 else renamers)
-            )
+            found.append(Fates(column, only, clears, Blame(gone), renamed, Blame(renamers)))
     return found
 
 
@@ -67,7 +64,8 @@ def _merges_as_deletes(event: Event) -> Event:
 def cascade(run: Run) -> None:
     """Follows the deletes that were made after the rules, until no more follow."""
     while True:
-        events = {kind: Event(gone) for kind in run.relations.kinds if (gone := ledger.newly_gone(run, kind))}
+        named = {reference.kind for name in run.order if name in run for reference in run.references(name)}
+        events = {kind: Event(gone) for kind in sorted(named) if (gone := ledger.newly_gone(run, kind))}
         if not events:
             return
         for name in filter(run.__contains__, run.order):
@@ -80,4 +78,4 @@ def cascade(run: Run) -> None:
 
 def delete_ids(table: Table, column: str, causes: Mapping[str, Cause]) -> None:
     if causes:
-        table.run([DeleteIds(column, causes)], queries.blocks_holding(table, column, causes))
+        table.run([DeleteIds(column, Blame(causes))], queries.blocks_holding(table, column, causes))

@@ -1,7 +1,8 @@
 """Why a row changed: the rule, and the way from its row to this one."""
 
 from collections.abc import Iterable
-from itertools import compress, groupby
+from functools import cached_property
+from itertools import compress, groupby, islice
 from typing import Literal, NamedTuple
 
 from gtfsrules.language.batch import Rows
@@ -48,16 +49,28 @@ class Cause(NamedTuple):
         return self.chain[-1].reason
 
 
-def group_by_cause(rows: Rows, causes: list[Cause | None]) -> dict[Cause, list[int]]:
-    """Leaves out rows with no cause. Neighbours mostly share one, so this works in runs."""
-    hit = list(compress(rows, causes))
-    groups: dict[Cause, list[int]] = {}
-    start = 0
-    for cause, run in groupby(filter(None, causes)):
-        end = start + len(list(run))
-        groups.setdefault(cause, []).extend(hit[start:end])
-        start = end
-    return groups
+class Blame(dict[str, Cause]):
+    """Ids, each with its cause. Not to be changed once it is used."""
+
+    @cached_property
+    def sole(self) -> Cause | None:
+        """The cause of them all, if they share one."""
+        causes = [cause for cause, _ in islice(groupby(self.values()), 2)]
+        return causes[0] if len(causes) == 1 else None
+
+    def group(self, rows: Rows, ids: list[str]) -> dict[Cause, Rows]:
+        """The rows that hold one of the ids, by cause. Neighbours mostly share one, so this works in runs."""
+        present = set(filter(self.__contains__, set(ids))) if self else ()
+        hit = list(compress(rows, map(present.__contains__, ids))) if present else []
+        if self.sole and hit:
+            return {self.sole: hit}
+        groups: dict[Cause, list[int]] = {}
+        start = 0
+        for cause, run in groupby(filter(None, map(self.get, ids)) if hit else ()):
+            end = start + len(list(run))
+            groups.setdefault(cause, []).extend(hit[start:end])
+            start = end
+        return dict(groups)
 
 
 def latest(causes: Iterable[Cause | None]) -> Cause | None:

@@ -27,6 +27,8 @@ class Input(Protocol):
 
     def rows_with(self, name: str, rows: Rows) -> Rows: ...
 
+    def is_filled(self, name: str) -> bool: ...
+
     def blank_rows(self) -> list[int]: ...
 
     def line_of(self, row: int) -> int: ...
@@ -95,7 +97,13 @@ class Draft:
 
     def live_values(self, name: str, only: Only | None = None) -> list[str]:
         column = self.now(name)
+        if self.changes.kept and not only and len(self.present) == self.size:
+            return list(compress(column, self.changes.kept))
         return pick(column, self.narrowed(self.live, only))
+
+    def is_filled(self, name: str) -> bool:
+        """Whether every line, deleted or not, has a value in the column."""
+        return all(self.changes.edits[name]) if name in self.changes.edits else self.block.is_filled(name)
 
     def narrowed(self, rows: Rows, only: Only | None) -> Rows:
         if not only:

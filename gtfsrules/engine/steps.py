@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 
-from gtfsrules.engine.cause import Cause, group_by_cause
+from gtfsrules.engine.cause import Blame, Cause
 from gtfsrules.engine.draft import Doom, Draft
 from gtfsrules.gtfs.references import Only
 from gtfsrules.language.batch import Rows, minus, pick
@@ -17,10 +17,9 @@ class Fates:
     column: str
     only: Only | None = None
     clears: bool = False
-    gone: Mapping[str, Cause] = field(default_factory=dict)
+    gone: Blame = field(default_factory=Blame)
     renamed: Mapping[str, str] = field(default_factory=dict)
-    # Who renamed each id; or, where all share one cause, that cause.
-    renamers: Mapping[str, Cause] | Cause = field(default_factory=dict)
+    renamers: Blame = field(default_factory=Blame)
 
 
 @dataclass
@@ -40,7 +39,7 @@ class Follow:
             if self.input_ids:
                 rows = minus(rows, draft.writers(fates.column).keys())
             ids = pick(column, rows)
-            gone = group_by_cause(rows, list(map(fates.gone.get, ids))) if fates.gone else {}
+            gone = fates.gone.group(rows, ids)
             if fates.renamed:
                 self._rename(draft, fates, rows, ids)
             for parent, hit in gone.items():
@@ -58,10 +57,10 @@ class Follow:
             draft.delete(hit_rows, cause)
 
     def _rename(self, draft: Draft, fates: Fates, rows: Rows, ids: list[str]) -> None:
-        if isinstance(fates.renamers, Cause):
-            groups: Mapping[Cause, Rows] = {fates.renamers: rows}
-        else:
-            groups = group_by_cause(rows, list(map(fates.renamers.get, ids)))
+        # Writing an id that was not renamed changes nothing, so one cause needs no sorting out.
+        groups: Mapping[Cause, Rows] = (
+            {fates.renamers.sole: rows} if fates.renamers.sole else fates.renamers.group(rows, ids)
+        )
         column = draft.now(fates.column)
         for parent, hit in groups.items():
             old = ids if hit is rows else pick(column, hit)
@@ -88,11 +87,11 @@ def release_doomed(draft: Draft) -> None:
 @dataclass
 class DeleteIds:
     column: str
-    causes: Mapping[str, Cause]
+    causes: Blame
 
     def __call__(self, draft: Draft) -> None:
         ids = draft.live_values(self.column)
-        for cause, rows in group_by_cause(draft.live, list(map(self.causes.get, ids))).items():
+        for cause, rows in self.causes.group(draft.live, ids).items():
             draft.delete(rows, cause)
 
 

@@ -19,10 +19,7 @@ class Block:
             data = _to_commas(data, layout)
         self.data, self.layout, self.columns = data, layout, layout.columns
         text, width = data.decode(), len(layout.columns)
-        grid = Grid.read(data, text, layout.separator, width)
-        if grid:
-            grid.split_all = layout.wide_reads
-        self._sheet = grid or Records(text, layout.separator, width)
+        self._sheet = Grid.read(data, text, layout.separator, width) or Records(text, layout.separator, width)
         self._columns: dict[str, list[str]] = {}
         self.size = len(self._sheet)
         self.line_count = self._sheet.line_count
@@ -37,12 +34,16 @@ class Block:
         """Blanks, if the table has no such column. The list is shared: do not change it."""
         if name not in self._columns:
             if name in self.layout.columns:
-                index = self.layout.columns.index(name)
-                self.layout.wide_reads |= index > 0
-                self._columns[name] = self._sheet.column(index)
+                self._columns[name] = self._sheet.column(self.columns.index(name))
             else:
                 self._columns[name] = [""] * self.size
         return self._columns[name]
+
+    def is_filled(self, name: str) -> bool:
+        """Whether every line has a value in the column."""
+        if isinstance(self._sheet, Grid) and name in self.columns and name not in self._columns:
+            return self._sheet.is_filled(self.columns.index(name)) or all(self.column(name))
+        return all(self.column(name))
 
     def rows_with(self, name: str, rows: Sequence[int]) -> Sequence[int]:
         return rows if name in self.columns else ()

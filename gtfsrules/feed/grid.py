@@ -9,7 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ T = TypeVar("T")
 # Stands in for a separator inside a quoted value.
 _MASK = "\x01"
 _LONE_RETURN = re.compile(rb"\r[^\n]")
+_VISIBLE_START = re.compile('"?[#-~]')
 _ASCII_SPACES = " \t\x0b\x0c\x1c\x1d\x1e\x1f"
 
 
@@ -34,6 +35,16 @@ def scatter(column: list[T], rows: Sequence[int], values: Iterable[T]) -> None:
 @cache
 def _ordinary_bytes(separator: str) -> bytes:
     return bytes(set(range(256)) - set(f'"\r\n{separator}'.encode()))
+
+
+@cache
+def _run_pattern(separator: str) -> re.Pattern[str]:
+    """Finds each run of lines with one first cell, and that cell."""
+    return re.compile(rf"(([^{separator}]*){separator}.*\n(?:\2{separator}.*\n)*+)")
+
+
+def _may_be_padded(text: str) -> bool:
+    return not text.isascii() or any(map(text.__contains__, _ASCII_SPACES))
 
 
 def _skeleton(data: bytes, separator: str) -> bytes:
@@ -73,7 +84,6 @@ class Grid:
     def __init__(self, text: str, separator: str, width: int, newline: str, rows: int, masked: bool) -> None:
         self._text, self._newline, self._masked = text, newline, masked
         self.separator, self.width, self.line_count = separator, width, rows
-        self.split_all = False
 
     @classmethod
     def read(cls, data: bytes, text: str, separator: str, width: int) -> "Grid | None":
@@ -100,11 +110,28 @@ class Grid:
         return self._unmasked(self._lines[row].rstrip("\r"))
 
     def column(self, index: int) -> list[str]:
-        cells = self._raw_column(index)
+        if index == 0 and self._is_grouped():
+            runs, cells = zip(*_run_pattern(self.separator).findall(self._text))
+            lengths = map(str.count, runs, repeat("\n"))
+            return list(chain.from_iterable(map(repeat, self._values(list(cells)), lengths)))
+        return self._values(self._raw_column(index))
+
+    def is_filled(self, index: int) -> bool:
+        """True only if no cell of the column is blank. It may miss that none is."""
+        # A blank cell, quoted, padded or not, would sort before one that starts with a visible character.
+        return self._text.isascii() and bool(_VISIBLE_START.match(min(self._raw_column(index))))
+
+    def _is_grouped(self) -> bool:
+        """Whether rows mostly repeat the first cell of the row above, as those of a trip or shape do."""
+        runs = _run_pattern(self.separator).findall(self._text, 0, self._text.rfind("\n", 0, 4096) + 1)
+        return 0 < 4 * len(runs) < self._text.count("\n", 0, 4096)
+
+    def _values(self, cells: list[str]) -> list[str]:
+        if self._is_plain:
+            return cells
         joined = "\n".join(cells)
         if '"' in joined:
-            inner = self._unmasked(joined[1:-1])
-            values = inner.split('"\n"')
+            values = self._unmasked(joined[1:-1]).split('"\n"')
             all_quoted = len(values) == len(cells) and joined[0] == joined[-1] == '"'
             if not all_quoted or joined.count('"') != 2 * len(cells):
                 distinct = list(set(cells) - {""})
@@ -112,9 +139,11 @@ class Grid:
                 value_of = dict(zip(distinct, map(itemgetter(0), rows)))
                 values = list(map(value_of.get, cells, repeat("")))
             cells = values
-        if joined.isascii() and not any(map(joined.__contains__, _ASCII_SPACES)):
-            return cells
-        return list(map(str.strip, cells))
+        return list(map(str.strip, cells)) if _may_be_padded(joined) else cells
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return '"' not in self._text and not _may_be_padded(self._text)
 
     def render(self, rewrite: Rewrite) -> str:
         if self._masked and any(_MASK in "".join(cells) for _, cells in rewrite.cells.values()):
@@ -146,7 +175,6 @@ class Grid:
     @cached_property
     def _cells(self) -> list[str]:
         """The last cell of a row and the first of the next stay one item, joined by the line end."""
-        self.split_all = True
         return self._text.split(self.separator)
 
     @cached_property
@@ -155,7 +183,7 @@ class Grid:
         return "\n".join(self._cells[:: self.width - 1]).split("\n")
 
     def _raw_column(self, index: int) -> list[str]:
-        if index == 0 and not self.split_all:
+        if index == 0 and "_cells" not in vars(self):
             return list(map(itemgetter(0), map(str.partition, self._lines, repeat(self.separator))))
         if index == 0:
             return self._outer_cells[:-1:2]

@@ -37,8 +37,6 @@ class Layout:
     foreign_separator: str = ""  # the input's, where rows are converted to commas
     number_columns: tuple[int, ...] = ()
     repairs: list[str] = field(default_factory=list)
-    # Learnt from the last block: whether this table's readers want more than its first column.
-    wide_reads: bool = False
 
     @property
     def looks_like_a_table(self) -> bool:

@@ -78,6 +78,9 @@ class JsonRecords:
         start, end = members(self._texts[row])[name]
         return self._texts[row][start:end]
 
+    def is_filled(self, name: str) -> bool:
+        return all(self.column(name))
+
     def blank_rows(self) -> list[int]:
         return self._blank
 

@@ -37,7 +37,7 @@ def plain(lines: Iterable[Line]) -> str:
 
 
 def report_lines(result: Result, verbosity: int = 0) -> Iterator[Line]:
-    """Below 0, only errors, warnings and the total. Above it, every rule, sample and message that was kept."""
+    """Below 0, only errors, warnings and the total. Above it, every rule, sample and message."""
     detail = _FULL if verbosity > 0 else _USUAL
     if verbosity >= 0:
         yield from _rules(result, detail)
