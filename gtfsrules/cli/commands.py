@@ -18,7 +18,8 @@ from gtfsrules.terminal import counted, printable
 app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
 
@@ -26,7 +27,8 @@ Format = Literal["text", "json", "markdown", "github"]
 
 
 def _examples(*commands: str) -> str:
-    return "\n\n".join(["Examples:", *(f"gtfsrules {command}" for command in commands)])
+    # The \b keeps the lines from being rewrapped.
+    return "\n".join(["\b", "Examples:", *(f"  gtfsrules {command}" for command in commands)])
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,8 +10,6 @@ import typer
 import gtfsrules
 from gtfsrules.gtfs.values import parse_date
 
-_RULES, _INPUT = "Rules", "Input and speed"
-
 
 def _day(text: str) -> date:
     if not (day := parse_date(text)):
@@ -27,38 +25,23 @@ RulePaths = Annotated[list[Path], _RULE_PATHS]
 OptionalRulePaths = Annotated[list[Path] | None, _RULE_PATHS]
 Variables = Annotated[
     list[str] | None,
-    typer.Option("--var", metavar="K=V", help="A value for ${vars.K}. Repeats.", rich_help_panel=_RULES),
+    typer.Option("--var", metavar="K=V", help="A value for ${vars.K}. Repeats."),
 ]
 Today = Annotated[
     date | None,
-    typer.Option(
-        "--today",
-        parser=_day,
-        metavar="DATE",
-        help="The date for ${today} and valid.",
-        rich_help_panel=_RULES,
-    ),
+    typer.Option("--today", parser=_day, metavar="DATE", help="The date for ${today} and valid."),
 ]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--plugin",
-        metavar="FILE.py",
-        help="Python functions for ${...} and call. Repeats.",
-        rich_help_panel=_RULES,
-    ),
+    typer.Option("--plugin", metavar="FILE.py", help="Python functions for ${...} and call. Repeats."),
 ]
 Services = Annotated[
     list[str] | None,
-    typer.Option(
-        "--service", metavar="NAME=URL", help="An HTTP service for call. Repeats.", rich_help_panel=_RULES
-    ),
+    typer.Option("--service", metavar="NAME=URL", help="An HTTP service for call. Repeats."),
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option(
-        "--encoding", metavar="NAME", help="Of the tables that are not UTF-8.", rich_help_panel=_INPUT
-    ),
+    typer.Option("--encoding", metavar="NAME", help="Of the tables that are not UTF-8."),
 ]
 Jobs = Annotated[
     int | None,
@@ -69,7 +52,6 @@ Jobs = Annotated[
         max=256,
         metavar="N",
         help="Processes for large tables. Default: the cores, up to 8.",
-        rich_help_panel=_INPUT,
     ),
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Warnings fail the run.")]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.draft import Draft
 from gtfsrules.engine.links import today_text
-from gtfsrules.engine.questions import Census, Samples
+from gtfsrules.engine.questions import Census
 from gtfsrules.engine.run import Run
+from gtfsrules.engine.samples import Samples
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import KINDS, Only, Reference
 from gtfsrules.language.batch import pick

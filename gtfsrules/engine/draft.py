@@ -13,6 +13,8 @@ from gtfsrules.feed.grid import scatter
 from gtfsrules.gtfs.references import Only
 from gtfsrules.language.batch import Rows, minus, pick
 
+SAMPLES = 10
+
 
 class Input(Protocol):
     """The rows under a draft: a Block, or records that are not CSV."""
@@ -47,6 +49,8 @@ class Doom(NamedTuple):
 class Changes:
     edits: dict[str, list[str]] = field(default_factory=dict)  # whole columns, as they are now
     written: dict[str, list[tuple[Cause, Rows]]] = field(default_factory=dict)
+    # For samples: by column and cause, the old and new values of the first rows.
+    first_writes: dict[tuple[str, Cause], dict[int, tuple[str, str]]] = field(default_factory=dict)
     deleted: dict[Cause, list[int]] = field(default_factory=dict)
     kept: bytearray | None = None  # a flag for each row, once any is deleted
     merged: dict[int, str] = field(default_factory=dict)
@@ -121,6 +125,9 @@ class Draft:
         if not all(differs):
             rows, values = list(compress(rows, differs)), list(compress(values, differs))
         if rows:
+            if cause.direct:
+                pairs = zip(map(column.__getitem__, rows[:SAMPLES]), values)
+                self.changes.first_writes[name, cause] = dict(zip(rows, pairs))
             if len(rows) == self.size:
                 self.changes.edits[name], rows = values.copy(), range(self.size)
             else:

@@ -14,9 +14,10 @@ from gtfsrules.engine.columns import ColumnPlan
 from gtfsrules.engine.draft import Changes
 from gtfsrules.engine.findings import At, Findings
 from gtfsrules.engine.passes import Pass, Step, Stored, Visit
-from gtfsrules.engine.questions import Count, Question, Tally
+from gtfsrules.engine.questions import Question
 from gtfsrules.engine.rows import Patch, Row
 from gtfsrules.engine.spool import Spool
+from gtfsrules.engine.tally import Count, Tally
 from gtfsrules.engine.workers import spread
 from gtfsrules.feed.block import Block
 from gtfsrules.feed.layout import Shape

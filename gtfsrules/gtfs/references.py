@@ -117,7 +117,7 @@ TRANSLATED_KEYS = {
     "calendar_dates": ("service_id", "date"),
     "fare_attributes": ("fare_id",),
     "fare_rules": ("fare_id", "route_id"),
-    "shapes": ("shape_id",),
+    "shapes": ("shape_id", "shape_pt_sequence"),
     "frequencies": ("trip_id", "start_time"),
     "transfers": ("from_stop_id", "to_stop_id"),
     "areas": ("area_id",),

@@ -7,8 +7,8 @@ from itertools import chain
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.columns import ColumnPlan
 from gtfsrules.engine.draft import Draft
-from gtfsrules.engine.questions import shown_writes
 from gtfsrules.engine.run import Run
+from gtfsrules.engine.tally import shown_writes
 from gtfsrules.feed.layout import Shape
 from gtfsrules.gtfs import spec
 from gtfsrules.report.changes import Change, change

@@ -12,8 +12,9 @@ from gtfsrules.consistency.trip_ends import UntimedEnds
 from gtfsrules.consistency.trip_times import TimeShifts
 from gtfsrules.consistency.written import Written
 from gtfsrules.engine.duplicates import watch_for_duplicates
-from gtfsrules.engine.questions import Census, Moves, Samples
+from gtfsrules.engine.questions import Census, Moves
 from gtfsrules.engine.run import Run
+from gtfsrules.engine.samples import Samples
 from gtfsrules.engine.steps import Fates
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import LABELS

@@ -10,7 +10,7 @@ from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.columns import ColumnPlan, plan_columns, render
 from gtfsrules.engine.draft import Draft
 from gtfsrules.engine.journal import Journal
-from gtfsrules.engine.questions import Count
+from gtfsrules.engine.tally import Count
 from gtfsrules.errors import FeedError, RuleError, did_you_mean
 from gtfsrules.feed.block import Block
 from gtfsrules.feed.layout import Shape

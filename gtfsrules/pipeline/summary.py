@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from gtfsrules.engine.cause import Cause, Hop
-from gtfsrules.engine.questions import SAMPLES, Samples
+from gtfsrules.engine.draft import SAMPLES
 from gtfsrules.engine.run import Run
+from gtfsrules.engine.samples import Samples
 from gtfsrules.engine.table import Table
-from gtfsrules.gtfs import spec
 from gtfsrules.pipeline.assemble import Handling
 from gtfsrules.report.model import (
     Counts,
@@ -110,14 +110,16 @@ def _add_samples(table: Table, reports: list[RuleReport]) -> None:
     tally = table.tally
     if not any(cause.direct for cause in (*tally.deleted, *tally.changed, *tally.added)):
         return
-    key = spec.primary_key(table.name, table.columns) or table.columns[:1]
+    question = Samples.of(table.name, table.plan)
     taken: dict[int, int] = defaultdict(int)
-    for samples in table.ask(Samples.of(table.name, table.plan)):
+    for samples in table.ask(question):
         for cause, rows in samples.items():
             for at, before, after in rows[: SAMPLES - taken[cause.actor]] if cause.direct else ():
                 values = before or after or {}
-                label = "/".join(values[name].strip() for name in key if values.get(name))
-                reports[cause.actor].samples.append(Sample(table.name, table.line(at), label, before, after))
+                label = "/".join(values[name].strip() for name in question.key if values.get(name))
+                name = "  ".join(filter(None, map(values.get, question.names)))
+                sample = Sample(table.name, table.line(at), label, name, before, after)
+                reports[cause.actor].samples.append(sample)
                 taken[cause.actor] += 1
 
 

@@ -130,7 +130,7 @@ def _sample(sample: Sample) -> list[str]:
         f"{_code(name)}: {_code(old)} → {_code(new)}"
         for name, (old, new) in list(sample.changes.items())[:10]
     ]
-    name = wording.name_of(sample)
+    name = sample.name
     return [
         action,
         _code(f"{sample.file} {sample.label}".strip()),

@@ -49,6 +49,7 @@ class Sample(NamedTuple):
     file: str
     line: int | None
     label: str  # the row's key
+    name: str
     before: dict[str, str] | None
     after: dict[str, str] | None
 

@@ -76,8 +76,9 @@ def _rule(rule: RuleReport, detail: _Detail) -> Iterator[Line]:
     if rule.description:
         yield [("  " + shortened(" ".join(rule.description.split()), 4 * detail.value_length), "italic")]
     samples = rule.samples[: detail.samples]
-    for sample in samples:
-        yield from _sample(sample, detail.value_length)
+    labels = [f"{one.file}  {shortened(one.label, detail.value_length)}" for one in samples]
+    for sample, label in zip(samples, labels):
+        yield from _sample(sample, label.ljust(max(map(len, labels))), detail.value_length)
     if (more := wording.own_rows(rule) - len(samples)) > 0:
         yield [(f"    … {more:,} more", "dim")]
     cascade = wording.cascade_of(rule)
@@ -99,12 +100,11 @@ def _counts(counts: Counts) -> Line:
     return [(" " * bool(at) + piece, _SIGN_STYLES[piece[0]]) for at, piece in enumerate(pieces)]
 
 
-def _sample(sample: Sample, length: int) -> Iterator[Line]:
+def _sample(sample: Sample, label: str, length: int) -> Iterator[Line]:
     sign = wording.sign_of(sample)
-    label = shortened(sample.label, length) or (f"line {sample.line}" if sample.line else "")
-    start: Line = [(f"  {sign} ", _SIGN_STYLES[sign]), (f"{sample.file}  {label}  ", "")]
+    start: Line = [(f"  {sign} ", _SIGN_STYLES[sign]), (f"{label}  ", "")]
     if sign != "~":
-        yield [*start, (shortened(wording.name_of(sample), length), "")]
+        yield [*start, (shortened(sample.name, length), "")]
     for name, (old, new) in sample.changes.items():
         yield [*start, *_change(name, old, new, length)]
         start = [(" " * sum(len(text) for text, _ in start), "")]

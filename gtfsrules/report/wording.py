@@ -48,12 +48,6 @@ def sign_of(sample: Sample) -> str:
     return "-" if sample.after is None else "+" if sample.before is None else "~"
 
 
-def name_of(sample: Sample) -> str:
-    """What a deleted or added row is called, beside its key."""
-    values = sample.before or sample.after or {}
-    return " ".join(value for name, value in values.items() if value and name.endswith(("_name", "headsign")))
-
-
 def rows_reached(rule: RuleReport) -> int:
     return sum(rule.total)
 
