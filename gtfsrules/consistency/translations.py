@@ -139,11 +139,13 @@ def _follow_rows_of(table: Table, key: tuple[str, ...], translations: Table, row
     for row in rows:
         found = targets[tuple(canonical(field, row.before[name]) for field, name in zip(fields, _RECORD))]
         survivor = next((target for target in found if not target.deleted), None)
-        if survivor:
-            for name, column in zip(key, _RECORD):
-                if (mover := survivor.writers.get(name)) and survivor[name] != survivor.before[name]:
-                    translations.write(
-                        row, column, survivor[name], mover.then(TRANSLATIONS, "follows its row")
-                    )
-        elif taker := latest(target.deleted for target in found):
-            translations.delete(row, taker.then(TRANSLATIONS, "its row is gone"))
+        if not survivor:
+            if taker := latest(target.deleted for target in found):
+                translations.delete(row, taker.then(TRANSLATIONS, "its row is gone"))
+            continue
+        for name, column in zip(key, _RECORD):
+            mover = survivor.writers.get(name)
+            if mover and survivor[name]:
+                translations.write(row, column, survivor[name], mover.then(TRANSLATIONS, "follows its row"))
+            elif mover:
+                translations.delete(row, mover.then(TRANSLATIONS, "its row has lost the id that it names"))

@@ -118,8 +118,14 @@ class MoveColumns:
         }
         moved = {new: draft.live_values(old).copy() for old, new in present.items() if new}
         blanked = {old: [""] * len(draft.live) for old in present}
+        written = draft.changes.written
+        history = {new: written[old].copy() for old, new in present.items() if new and old in written}
         for name, values in (blanked | moved).items():
             draft.write(name, draft.live, values, self.cause)
+        # What rules did to a column stays theirs under its new name.
+        for name, writes in history.items():
+            draft.changes.edits.setdefault(name, draft.now(name).copy())
+            written.setdefault(name, []).extend(writes)
 
 
 @dataclass

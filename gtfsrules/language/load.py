@@ -10,7 +10,7 @@ from gtfsrules.language.feed_blocks import read_feed_blocks
 from gtfsrules.language.files import find_rule_files
 from gtfsrules.language.model import Rules
 from gtfsrules.language.nodes import Mark, Mistake, read_documents
-from gtfsrules.language.plugins import Plugin, load_extensions
+from gtfsrules.language.plugins import Callee, Plugin, load_extensions
 from gtfsrules.language.rule_sets import RULE_SET
 from gtfsrules.terminal import counted
 
@@ -28,7 +28,9 @@ def read_rules(
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = {file.path: file for path in paths for file in find_rule_files(Path(path))}
     given = {name: str(value) for name, value in (variables or {}).items()}
-    context = Context(load_extensions(plugins, services or {}), files, variables=given)
+    context = Context(
+        load_extensions(plugins, _connectors(services) if services else {}), files, variables=given
+    )
 
     documents = [
         node for file in files.values() for node in read_documents(file.path, file.text, context.mistakes)
@@ -59,6 +61,12 @@ def read_rules(
         cautions=tuple(context.cautions),
         mistakes=tuple(context.mistakes),
     )
+
+
+def _connectors(services: Mapping[str, str]) -> dict[str, Callee]:
+    from gtfsrules.language.services import Service
+
+    return {name: Service(name, url) for name, url in services.items()}
 
 
 def rule_error(mistakes: Iterable[Mistake]) -> RuleError:

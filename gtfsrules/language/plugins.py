@@ -55,8 +55,8 @@ class Extensions:
     callees: dict[str, Callee] = field(default_factory=dict)
 
 
-def load_extensions(plugins: Iterable[Plugin], services: Mapping[str, str]) -> Extensions:
-    extensions = Extensions()
+def load_extensions(plugins: Iterable[Plugin], services: Mapping[str, Callee]) -> Extensions:
+    extensions = Extensions(callees=dict(services))
     seen: dict[str, Any] = {}
     for target in (target for plugin in plugins for target in _offered(plugin)):
         name, role = target.__name__, target._gtfsrules_role
@@ -66,10 +66,6 @@ def load_extensions(plugins: Iterable[Plugin], services: Mapping[str, str]) -> E
             extensions.functions[name] = target
         else:
             extensions.callees[name] = _PluginCallee(target, takes_batch=role == "batch")
-    if services:
-        from gtfsrules.language.services import Service
-
-        extensions.callees |= {name: Service(name, url) for name, url in services.items()}
     return extensions
 
 

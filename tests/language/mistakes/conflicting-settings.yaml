@@ -1,0 +1,5 @@
+feed:
+  prefix_ids: a
+---
+feed:
+  prefix_ids: b

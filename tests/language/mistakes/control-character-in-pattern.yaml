@@ -1,0 +1,5 @@
+file: routes.txt
+rules:
+  - name: example
+    when: {route_id: {matches: "\bu1"}}
+    then: delete

@@ -1,0 +1,5 @@
+file: routes.txt
+rules:
+  - name: example
+    when: {route_id: []}
+    then: delete

@@ -1,0 +1,4 @@
+file: transfers.txt
+rules:
+  - name: example
+    then: {merge_into: a}

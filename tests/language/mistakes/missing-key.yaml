@@ -1,0 +1,3 @@
+file: routes.txt
+rules:
+  - then: delete

@@ -1,0 +1,4 @@
+file: routes.txt
+rules:
+  - name: example
+    then: {set: {route_colour: FF0000}}

@@ -1,0 +1,2 @@
+file: stop.txt
+add: [{stop_id: a}]

@@ -1,0 +1,4 @@
+file: routes.txt
+rules:
+  - name: example
+    when: {route_id: u1}

@@ -1,0 +1,4 @@
+feed:
+  references:
+    depots.txt: {bay: bays.bay_id}
+    bays.txt: {depot: depots.depot_id}

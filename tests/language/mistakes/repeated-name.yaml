@@ -1,0 +1,6 @@
+file: routes.txt
+rules:
+  - name: example
+    then: keep
+  - name: example
+    then: keep

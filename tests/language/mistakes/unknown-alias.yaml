@@ -1,0 +1,5 @@
+file: routes.txt
+rules:
+  - name: example
+    when: *buses
+    then: delete

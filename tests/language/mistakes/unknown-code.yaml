@@ -1,0 +1,2 @@
+feed:
+  allow: [blank-required]

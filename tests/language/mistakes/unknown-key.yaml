@@ -1,0 +1,5 @@
+file: routes.txt
+rules:
+  - name: example
+    wehn: {route_id: u1}
+    then: delete

@@ -1,0 +1,5 @@
+file: stop_time.txt
+rules:
+  - name: example
+    when: {trip_id: a}
+    then: delete

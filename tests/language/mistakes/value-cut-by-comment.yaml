@@ -1,0 +1,6 @@
+file: routes.txt
+rules:
+  - name: example
+    then:
+      set:
+        route_desc: Gleis #2

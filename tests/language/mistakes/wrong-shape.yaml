@@ -1,0 +1,2 @@
+file: routes.txt
+rules: {name: example}
