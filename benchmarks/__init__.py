@@ -1,0 +1,1 @@
+"""Timings of whole commands. Run with `make bench`."""
