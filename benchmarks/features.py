@@ -38,7 +38,9 @@ def _features(feed: Path, folder: Path) -> Iterator[Feature]:
     ids = [row["stop_id"] for row in platforms]
     (folder / "area.geojson").write_text(json.dumps(_POLYGON))
     (folder / "ids.txt").write_text("\n".join(ids[::3]))
-    (folder / "signs.csv").write_text("stop_id,stop_headsign\n" + "".join(f"{id},Via {id[-4:]}\n" for id in ids[:7000]))
+    (folder / "signs.csv").write_text(
+        "stop_id,stop_headsign\n" + "".join(f"{id},Via {id[-4:]}\n" for id in ids[:7000])
+    )
 
     yield Feature("delete every 5th route", [routes])
     yield Feature("the same, as a dry run", [routes], dry_run=True)
@@ -46,11 +48,17 @@ def _features(feed: Path, folder: Path) -> Iterator[Feature]:
         yield Feature(f"the same, with a .{suffix} report", [routes], f"report.{suffix}")
     yield Feature("the same, with `prune: all`", [routes, {"feed": {"prune": "all"}}])
     yield Feature("delete every 50th stop", [stops])
-    yield Feature("delete 95% of the feed", [_one("agency", {"not": {"agency_id": "A0"}}, "delete"), {"feed": {"prune": "all"}}])
+    yield Feature(
+        "delete 95% of the feed",
+        [_one("agency", {"not": {"agency_id": "A0"}}, "delete"), {"feed": {"prune": "all"}}],
+    )
     yield Feature("`dates`", [{"feed": {"dates": {"from": "2027-03-01", "to": "2027-03-14"}}}])
     yield Feature("`prefix_ids`", [{"feed": {"prefix_ids": "x:"}}])
     yield Feature("`drop_files: shapes`", [{"feed": {"drop_files": "shapes"}}])
-    yield Feature("`merge_into`", [_one("stops", {"stop_id": {"ends_with": ":1"}}, {"merge_into": "${replace(stop_id, '1$', '0')}"})])
+    yield Feature(
+        "`merge_into`",
+        [_one("stops", {"stop_id": {"ends_with": ":1"}}, {"merge_into": "${replace(stop_id, '1$', '0')}"})],
+    )
     yield Feature("rename every trip", [_one("trips", None, {"set": {"trip_id": "t${trip_id}"}})])
     yield Feature("`has`", [_one("routes", {"has": {"stop_times": {"stop_id": ids[::200]}}}, "delete")])
     many = [{"name": id, "when": {"stop_id": id}, "then": {"set": {"pickup_type": "2"}}} for id in ids[:2000]]
@@ -64,7 +72,9 @@ def _features(feed: Path, folder: Path) -> Iterator[Feature]:
         "`contains`": {"trip_id": {"contains": "-S1"}},
         "`between` times": {"arrival_time": {"between": ["07:00:00", "09:00:00"]}},
         "field against field": {"departure_time": {"ge": "${arrival_time}"}, "stop_sequence": "3"},
-        "`any`, `not`, `empty`": {"any": [{"stop_sequence": "1"}, {"not": {"drop_off_type": {"empty": "false"}}}]},
+        "`any`, `not`, `empty`": {
+            "any": [{"stop_sequence": "1"}, {"not": {"drop_off_type": {"empty": "false"}}}]
+        },
         "a link": {"trip.route.route_type": "2"},
         "`within` a polygon": {"stop.position": {"within": "area.geojson"}},
     }
@@ -84,7 +94,9 @@ def _features(feed: Path, folder: Path) -> Iterator[Feature]:
     }
     for name, (when, then) in actions.items():
         yield Feature(f"stop_times: {name}", [_one("stop_times", when, then)])
-    yield Feature("stop_times: `drop_columns`", [{"file": "stop_times", "drop_columns": "shape_dist_traveled"}])
+    yield Feature(
+        "stop_times: `drop_columns`", [{"file": "stop_times", "drop_columns": "shape_dist_traveled"}]
+    )
     yield Feature("stop_times: `drop_duplicates`", [{"file": "stop_times", "drop_duplicates": "first"}])
 
 
@@ -92,7 +104,13 @@ def time_features(feed: Path, legacy_feed: Path, folder: Path, runs: int, only: 
     print_header(feed.stem, "command, s", "× routes", "API, s", "MB")
     baseline = 0.0
 
-    def show(name: str, documents: Sequence[object], command: Sequence[object], api: Sequence[object] = (), stdin: Path | None = None) -> None:
+    def show(
+        name: str,
+        documents: Sequence[object],
+        command: Sequence[object],
+        api: Sequence[object] = (),
+        stdin: Path | None = None,
+    ) -> None:
         nonlocal baseline
         if baseline and only not in name:
             return
@@ -102,14 +120,42 @@ def time_features(feed: Path, legacy_feed: Path, folder: Path, runs: int, only: 
             run_once([sys.executable, "-c", _API, *api], folder)
         through_api = f"{float((folder / 'stdout').read_text()):.2f}" if api else ""
         baseline = baseline or cost.seconds
-        print_row(name, f"{cost.seconds:.2f}", f"{cost.seconds / baseline:.1f}", through_api, f"{cost.megabytes:.0f}")
+        print_row(
+            name,
+            f"{cost.seconds:.2f}",
+            f"{cost.seconds / baseline:.1f}",
+            through_api,
+            f"{cost.megabytes:.0f}",
+        )
 
     for name, documents, report, dry_run in _features(feed, folder):
-        flags = [*(["--dry-run"] if dry_run else ["-o", "out.zip"]), *(["--report", report] if report else [])]
-        show(name, documents, ["apply", feed, *flags], [feed, "" if dry_run else "out.zip", *filter(None, [report])])
+        flags = [
+            *(["--dry-run"] if dry_run else ["-o", "out.zip"]),
+            *(["--report", report] if report else []),
+        ]
+        show(
+            name,
+            documents,
+            ["apply", feed, *flags],
+            [feed, "" if dry_run else "out.zip", *filter(None, [report])],
+        )
     routes, trip = job_rules(feed, "routes")[0], read_rows(feed, "trips.txt", 1)[0]["trip_id"]
-    show("routes, in a cp1252 feed", [routes], ["apply", legacy_feed, "-o", "out.zip"], [legacy_feed, "out.zip"])
-    show("`explain` a stop time", [routes], ["explain", feed, "stop_times", f"trip_id={trip}", "stop_sequence=1"])
+    show(
+        "routes, in a cp1252 feed",
+        [routes],
+        ["apply", legacy_feed, "-o", "out.zip"],
+        [legacy_feed, "out.zip"],
+    )
+    show(
+        "`explain` a stop time",
+        [routes],
+        ["explain", feed, "stop_times", f"trip_id={trip}", "stop_sequence=1"],
+    )
     with zipfile.ZipFile(feed) as archive:
         table = Path(archive.extract("stop_times.txt", folder))
-    show("`rows` on stop_times.txt", [_one("stop_times", {"stop_sequence": "3"}, {"set": {"pickup_type": "2"}})], ["rows", "--file", "stop_times"], stdin=table)
+    show(
+        "`rows` on stop_times.txt",
+        [_one("stop_times", {"stop_sequence": "3"}, {"set": {"pickup_type": "2"}})],
+        ["rows", "--file", "stop_times"],
+        stdin=table,
+    )

@@ -3,7 +3,7 @@
 import random
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,7 +63,9 @@ class Network:
         starts = range(draw.randint(270, 400), draw.randint(1200, 1500), draw.choice([10, 10, 15, 20, 30]))
         for start in starts:
             service = draw.randrange(_SERVICES)
-            self.trips.append(Trip(f"{1_000_000 + len(self.trips)}-{pattern.id}-S{service}", pattern, start, service))
+            self.trips.append(
+                Trip(f"{1_000_000 + len(self.trips)}-{pattern.id}-S{service}", pattern, start, service)
+            )
         return len(starts) * len(stops)
 
     def stops(self) -> Iterator[Row]:
@@ -76,7 +78,16 @@ class Network:
             yield stop_id(number), name, f"{y:.6f}", f"{x:.6f}", 0, station
 
     def stop_times(self, by_clock: bool) -> Iterator[Row]:
-        yield "trip_id", "arrival_time", "departure_time", "stop_id", "stop_sequence", "pickup_type", "drop_off_type", "shape_dist_traveled"
+        yield (
+            "trip_id",
+            "arrival_time",
+            "departure_time",
+            "stop_id",
+            "stop_sequence",
+            "pickup_type",
+            "drop_off_type",
+            "shape_dist_traveled",
+        )
         ids = list(map(stop_id, range(len(self.positions))))
 
         def calls(trips: Iterable[Trip]) -> Iterator[Row]:
@@ -89,14 +100,20 @@ class Network:
             yield from calls(self.trips)
             return
         for hour in range(30):
-            running = (trip for trip in self.trips if trip.start // 60 <= hour <= (trip.start + trip.pattern.minutes[-1]) // 60)
-            yield from sorted((row for row in calls(running) if row[1][:2] == f"{hour:02}"), key=lambda row: row[1])
+            running = (
+                trip
+                for trip in self.trips
+                if trip.start // 60 <= hour <= (trip.start + trip.pattern.minutes[-1]) // 60
+            )
+            yield from sorted(
+                (row for row in calls(running) if row[1][:2] == f"{hour:02}"), key=lambda row: row[1]
+            )
 
     def shapes(self, points_between_stops: int) -> Iterator[Row]:
         yield "shape_id", "shape_pt_lat", "shape_pt_lon", "shape_pt_sequence"
         for pattern in self.patterns:
             ends = [self.positions[stop] for stop in pattern.stops]
-            for leg, ((x0, y0), (x1, y1)) in enumerate(zip(ends, ends[1:])):
+            for leg, ((x0, y0), (x1, y1)) in enumerate(pairwise(ends)):
                 for step in range(points_between_stops):
                     share = step / points_between_stops
                     x, y = x0 + (x1 - x0) * share, y0 + (y1 - y0) * share
@@ -127,7 +144,10 @@ class Network:
             ],
             "trips.txt": [
                 ("route_id", "service_id", "trip_id", "trip_headsign", "shape_id"),
-                *((t.pattern.route, f"S{t.service}", t.id, _WORDS[t.pattern.stops[-1] % 10], t.pattern.id) for t in self.trips),
+                *(
+                    (t.pattern.route, f"S{t.service}", t.id, _WORDS[t.pattern.stops[-1] % 10], t.pattern.id)
+                    for t in self.trips
+                ),
             ],
             "stop_times.txt": self.stop_times(by_clock),
             "shapes.txt": self.shapes(shape_points),
@@ -143,7 +163,9 @@ def build(folder: Path, size: str, style: str) -> Path:
     path = folder / f"{size}-{style}.zip"
     if path.exists():
         return path
-    tables = Network(SIZES[size]).tables(by_clock=style == "sorted", shape_points=20 if size == "national" else 8)
+    tables = Network(SIZES[size]).tables(
+        by_clock=style == "sorted", shape_points=20 if size == "national" else 8
+    )
     cell = '"%s"' if style == "quoted" else "%s"
     partial = path.with_suffix(".partial")
     with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -152,5 +174,7 @@ def build(folder: Path, size: str, style: str) -> Path:
             with archive.open(name, "w", force_zip64=True) as member:
                 while batch := list(islice(rows, 50_000)):
                     line = ",".join([cell] * len(batch[0])) + "\r\n"
-                    member.write("".join(map(line.__mod__, batch)).encode("cp1252" if style == "cp1252" else "utf-8"))
+                    member.write(
+                        "".join(map(line.__mod__, batch)).encode("cp1252" if style == "cp1252" else "utf-8")
+                    )
     return partial.replace(path)

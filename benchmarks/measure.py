@@ -36,7 +36,9 @@ def run_once(command: Sequence[object], folder: Path, stdin: Path | None = None,
         source = files.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
         output, errors = (files.enter_context((folder / name).open("wb")) for name in ("stdout", "stderr"))
         start, peak = time.perf_counter(), 0.0
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdin=source, stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=folder, stdin=source, stdout=output, stderr=errors
+        )
         while watch and process.poll() is None:
             peak = max(peak, _memory(process.pid))
             time.sleep(0.03)

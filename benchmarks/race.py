@@ -42,7 +42,10 @@ def install_peers(folder: Path, python: str | None) -> Path | None:
         if not python or subprocess.run([python, "-m", "venv", programs.parent]).returncode:
             print("The peers need Python 3.12 or later: name one with --peer-python. Timing gtfsrules alone.")
             return None
-        subprocess.run([programs / "pip", "install", "-q", "continuous-gtfs==0.1.0", "gtfs-kit", "polars", "zlib-ng"], check=True)
+        subprocess.run(
+            [programs / "pip", "install", "-q", "continuous-gtfs==0.1.0", "gtfs-kit", "polars", "zlib-ng"],
+            check=True,
+        )
     return programs
 
 
@@ -51,14 +54,24 @@ def work_done(feed: Path) -> tuple[int, list[tuple[str, str]]]:
     with zipfile.ZipFile(feed) as archive, archive.open("stop_times.txt") as member:
         count = sum(chunk.count(b"\n") for chunk in iter(lambda: member.read(1 << 22), b""))
     names = {row["stop_id"]: row["stop_name"] for row in read_rows(feed, "stops.txt")}
-    return count, [(row["stop_id"], names[row["stop_id"]]) for row in read_rows(feed, "stop_times.txt", 20_000)]
+    return count, [
+        (row["stop_id"], names[row["stop_id"]]) for row in read_rows(feed, "stop_times.txt", 20_000)
+    ]
 
 
 def race(feed: Path, folder: Path, runs: int, programs: Path | None) -> None:
     peers = {}
     if programs:
         commands = [
-            [programs / "continuous-gtfs", "schedule", _SCRIPTS / "continuous", "--input", f"schedule={feed}", "-o", "peer.zip"],
+            [
+                programs / "continuous-gtfs",
+                "schedule",
+                _SCRIPTS / "continuous",
+                "--input",
+                f"schedule={feed}",
+                "-o",
+                "peer.zip",
+            ],
             [programs / "python", _SCRIPTS / "with_gtfs_kit.py", feed, "peer.zip"],
             [programs / "python", _SCRIPTS / "with_polars.py", feed, "peer.zip"],
         ]

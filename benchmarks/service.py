@@ -37,9 +37,20 @@ def time_service(folder: Path, rows: int) -> None:
     call = {"call": {"name": "shout", "fields": ["name"], "batch": _BATCH, "concurrency": _CONCURRENCY}}
     (folder / "rules.yaml").write_text(json.dumps({"file": "people", "rules": [{"name": "r", "then": call}]}))
     url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
-    cost = run_once([*GTFSRULES, "rows", "-r", "rules.yaml", "--file", "people", "--service", f"shout={url}"], folder, table, watch=True)
+    cost = run_once(
+        [*GTFSRULES, "rows", "-r", "rules.yaml", "--file", "people", "--service", f"shout={url}"],
+        folder,
+        table,
+        watch=True,
+    )
     if (folder / "stdout").read_text() != table.read_text().replace("person", "PERSON"):
         raise SystemExit("The rows did not all come back, in order.")
     least = rows / _BATCH / _CONCURRENCY * _DELAY
     print_header("service", "seconds", "the delay alone", "over it", "MB")
-    print_row(f"{rows:,} rows", f"{cost.seconds:.1f}", f"{least:.1f}", f"{cost.seconds / least - 1:.0%}", f"{cost.megabytes:.0f}")
+    print_row(
+        f"{rows:,} rows",
+        f"{cost.seconds:.1f}",
+        f"{least:.1f}",
+        f"{cost.seconds / least - 1:.0%}",
+        f"{cost.megabytes:.0f}",
+    )

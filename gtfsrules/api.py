@@ -8,7 +8,7 @@ from typing import BinaryIO
 from gtfsrules.engine.table import Progress
 from gtfsrules.engine.workers import default_jobs
 from gtfsrules.gtfs.spec import table_name
-from gtfsrules.language.load import StrPath, raise_mistakes, read_rules
+from gtfsrules.language.load import StrPath, as_paths, raise_mistakes, read_rules
 from gtfsrules.language.model import Rules
 from gtfsrules.language.plugins import Plugin
 from gtfsrules.pipeline import phases
@@ -23,6 +23,7 @@ def load_rules(
     variables: Mapping[str, str] | None = None,
     plugins: Iterable[Plugin] = (),
     services: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     defer_mistakes: bool = False,
 ) -> Rules:
     """Reads YAML files, folders or zips. A plugin is a file, a module or a decorated function.
@@ -30,14 +31,14 @@ def load_rules(
     With `defer_mistakes`, RuleError comes when the rules are used, and lists the mistakes that
     only the feed shows too.
     """
-    rules = read_rules(paths, variables, plugins, services)
+    rules = read_rules(paths, variables, plugins, services, encoding)
     if not defer_mistakes:
         raise_mistakes(rules.mistakes)
     return rules
 
 
-def _loaded(rules: RulesOrPaths) -> Rules:
-    return rules if isinstance(rules, Rules) else read_rules(rules)
+def _loaded(rules: RulesOrPaths, encoding: str | None = None) -> Rules:
+    return rules if isinstance(rules, Rules) else read_rules(rules, encoding=encoding)
 
 
 def apply(
@@ -45,7 +46,7 @@ def apply(
     rules: RulesOrPaths,
     output: StrPath | None = None,
     *,
-    reports: Iterable[StrPath] = (),
+    reports: StrPath | Iterable[StrPath] = (),
     riders: bool = False,
     strict: bool = False,
     validate: bool = False,
@@ -62,10 +63,10 @@ def apply(
     """
     job = phases.Job(
         feed=Path(feed),
-        rules=_loaded(rules),
+        rules=_loaded(rules, encoding),
         jobs=jobs or default_jobs(),
         output=None if output is None else Path(output),
-        reports=tuple(map(Path, reports)),
+        reports=tuple(as_paths(reports)),
         riders=riders,
         strict=strict,
         validate=validate,
@@ -97,7 +98,9 @@ def explain(
     jobs: int | None = None,
 ) -> list[Explanation]:
     """What each rule does with the first input rows of a table that have these values."""
-    job = phases.Job(Path(feed), _loaded(rules), jobs or default_jobs(), today=today, encoding=encoding)
+    job = phases.Job(
+        Path(feed), _loaded(rules, encoding), jobs or default_jobs(), today=today, encoding=encoding
+    )
     return phases.explain(job, table_name(table), where, limit)
 
 
@@ -118,6 +121,9 @@ def apply_rows(
     from gtfsrules.pipeline.streaming import RowStream, Sinks
 
     stream = RowStream(
-        _loaded(rules), table_name(table), Sinks(output, rejects, trace, on_message), today or date.today()
+        _loaded(rules, encoding),
+        table_name(table),
+        Sinks(output, rejects, trace, on_message),
+        today or date.today(),
     )
     return stream.run(source, jsonl, encoding)

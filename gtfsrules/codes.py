@@ -65,7 +65,9 @@ CODES = {
         "error", "A new column or table is one edit away from a name in the spec.", "Correct the name."
     ),
     "unmet-entries": Code("note", "Entries of a list, `map` or `lookup` met no row."),
-    "skipped-rule": Code("note", "Today is outside a rule's `valid` dates."),
+    "skipped-rule": Code(
+        "note", "Today is outside a rule's `valid` dates, or `rows` has no use for a setting."
+    ),
     # The input.
     "format-repaired": Code("note", "The input was not laid out as GTFS, and the output is."),
     "guessed-encoding": Code(
@@ -75,8 +77,8 @@ CODES = {
     ),
     "unknown-header": Code(
         "warning",
-        "A spec table's header names none of its fields.",
-        "Give it a header, separated by commas, semicolons or tabs.",
+        "A spec table's header lacks all its fields, or one that a cascade needs.",
+        "Correct the header, in the feed or with rename_columns. Commas, semicolons or tabs separate it.",
     ),
     "unreadable-date": Code(
         "error",

@@ -22,15 +22,23 @@ TABLES = {
 
 def edit(frames):
     if JOB == "names":
-        frames["stops.txt"] = frames["stops.txt"].with_columns(pl.col("stop_name").str.replace_all("[aA]", "4"))
+        frames["stops.txt"] = frames["stops.txt"].with_columns(
+            pl.col("stop_name").str.replace_all("[aA]", "4")
+        )
     elif JOB == "routes":
         doomed = frames["trips.txt"].filter(pl.col("route_id").is_in(IDS)).select("trip_id")
-        frames["stop_times.txt"] = frames["stop_times.txt"].join(doomed, on="trip_id", how="anti", maintain_order="left")
+        frames["stop_times.txt"] = frames["stop_times.txt"].join(
+            doomed, on="trip_id", how="anti", maintain_order="left"
+        )
         for name in ("routes.txt", "trips.txt"):
             frames[name] = frames[name].filter(~pl.col("route_id").is_in(IDS))
     for name, columns in STOP_COLUMNS.items():
         cells = list(map(pl.col, columns))
         if JOB == "stops":
-            frames[name] = frames[name].filter(~pl.any_horizontal(cell.is_in(IDS).fill_null(False) for cell in cells))
+            frames[name] = frames[name].filter(
+                ~pl.any_horizontal(cell.is_in(IDS).fill_null(False) for cell in cells)
+            )
         elif JOB == "ids":
-            frames[name] = frames[name].with_columns(pl.when(cell != "").then(pl.format("x:{}", cell)).name.keep() for cell in cells)
+            frames[name] = frames[name].with_columns(
+                pl.when(cell != "").then(pl.format("x:{}", cell)).name.keep() for cell in cells
+            )

@@ -9,7 +9,11 @@ import gtfs_kit
 given = json.loads(Path("job.json").read_text("utf-8"))
 job, ids = given["job"], given["ids"]
 feed = gtfs_kit.read_feed(sys.argv[1], dist_units="m")
-stop_columns = {"stops": ["stop_id", "parent_station"], "stop_times": ["stop_id"], "transfers": ["from_stop_id", "to_stop_id"]}
+stop_columns = {
+    "stops": ["stop_id", "parent_station"],
+    "stop_times": ["stop_id"],
+    "transfers": ["from_stop_id", "to_stop_id"],
+}
 
 if job == "names":
     feed.stops["stop_name"] = feed.stops["stop_name"].str.replace("[aA]", "4", regex=True)

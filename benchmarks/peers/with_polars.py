@@ -10,7 +10,10 @@ from zlib_ng import zlib_ng
 
 zipfile.zlib, zipfile.crc32 = zlib_ng, zlib_ng.crc32
 
-with zipfile.ZipFile(sys.argv[1]) as source, zipfile.ZipFile(sys.argv[2], "w", zipfile.ZIP_DEFLATED, compresslevel=3) as target:
+with (
+    zipfile.ZipFile(sys.argv[1]) as source,
+    zipfile.ZipFile(sys.argv[2], "w", zipfile.ZIP_DEFLATED, compresslevel=3) as target,
+):
     frames = {name: pl.read_csv(source.read(name), infer_schema=False) for name in TABLES}
     edit(frames)
     for name in source.namelist():

@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from contextlib import ExitStack, redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
 
@@ -12,6 +13,7 @@ import typer
 import gtfsrules
 from gtfsrules.cli import options, screen
 from gtfsrules.cli.process import DID_NOT_PASS, WOULD_CHANGE, complain, guarded
+from gtfsrules.feed.output import os_errors_of
 from gtfsrules.report import formats, text, wording
 from gtfsrules.terminal import counted, printable
 
@@ -99,12 +101,14 @@ def apply(
         raise typer.BadParameter("--exit-code goes with --dry-run.")
     output = None if dry_run else output
     with guarded():
+        loaded = None
         try:
             # What a plugin prints must not land in the report.
             with screen.progress_bar(not quiet) as progress, redirect_stdout(sys.stderr):
+                loaded = options.load(rules, variables, plugins, services, encoding)
                 result = gtfsrules.apply(
                     feed,
-                    options.load(rules, variables, plugins, services),
+                    loaded,
                     output,
                     reports=reports or (),
                     riders=format in formats.SHOW_RIDERS,
@@ -116,12 +120,11 @@ def apply(
                     progress=progress,
                 )
         except gtfsrules.GtfsRulesError as error:
-            _report_failure(error, feed, output, reports or [], format)
+            failure = formats.report_failure(error, feed, output, reports or [], loaded)
+            if format != "text":
+                screen.show_report(failure, format)
             raise
-        if format == "text":
-            screen.show(text.report_lines(result, verbose - quiet))
-        else:
-            screen.write(gtfsrules.render(result, format))
+        screen.show_report(result, format, verbose - quiet)
     if not result.ok:
         if not sys.stdout.isatty():
             first = result.messages[0]
@@ -129,19 +132,6 @@ def apply(
         raise typer.Exit(DID_NOT_PASS)
     if exit_code and result.changed:
         raise typer.Exit(WOULD_CHANGE)
-
-
-def _report_failure(
-    error: gtfsrules.GtfsRulesError, feed: Path, output: Path | None, reports: list[Path], format: Format
-) -> None:
-    """So that no report of an earlier run is taken for this one's."""
-    result = formats.failure_result(error, feed, output)
-    for path in reports:
-        with suppress(gtfsrules.OutputError):
-            formats.check_report_path(path, feed, output)
-            formats.write_reports(result, [path], changes=())
-    if format != "text":
-        screen.write(gtfsrules.render(result, format))
 
 
 @app.command(epilog=_examples("check rules/berlin", "check rules.yaml --feed feed.zip"))
@@ -230,7 +220,7 @@ def order(
 ) -> None:
     """Show the dependency tree, and which tables are read, rewritten or copied."""
     with guarded():
-        loaded = options.load(rules, variables, plugins, services)
+        loaded = options.load(rules, variables, plugins, services, encoding)
         screen.show(
             text.order_lines(gtfsrules.apply(feed, loaded, today=today, encoding=encoding, jobs=jobs))
         )
@@ -270,14 +260,15 @@ def rows(
         raise typer.BadParameter("--rejects and --trace need a file each.")
     output = sys.stdout.buffer
     with guarded(), ExitStack() as files, redirect_stdout(sys.stderr):
+        loaded = options.load(rules, variables, plugins, services, encoding)
         result = gtfsrules.apply_rows(
             sys.stdin.buffer,
-            options.load(rules, variables, plugins, services),
+            loaded,
             output,
             table=table,
             jsonl=jsonl,
-            rejects=files.enter_context(_open_side_file(rejects)) if rejects else None,
-            trace=files.enter_context(_open_side_file(trace)) if trace else None,
+            rejects=files.enter_context(_open_side_file(rejects, loaded)) if rejects else None,
+            trace=files.enter_context(_open_side_file(trace, loaded)) if trace else None,
             on_message=lambda message: complain(printable(f"{message.level} {message.code}: {message.text}")),
             today=today,
             encoding=encoding,
@@ -290,10 +281,19 @@ def rows(
             raise typer.Exit(DID_NOT_PASS)
 
 
-def _open_side_file(path: Path) -> BinaryIO:
+@contextmanager
+def _open_side_file(path: Path, rules: gtfsrules.Rules) -> Iterator[BinaryIO]:
+    rules.protect(path)
     if path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno())):
         raise gtfsrules.OutputError(f"{path}: is the input, which is never written to. Pick another path.")
-    return path.open("wb")
+    # Its errors are its own: only a closed standard output is no error.
+    with os_errors_of(path):
+        file = path.open("wb")
+    try:
+        yield file
+    finally:
+        with os_errors_of(path):
+            file.close()
 
 
 @app.command(epilog=_examples("schema > gtfsrules.schema.json", "schema --report"))

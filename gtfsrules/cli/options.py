@@ -70,12 +70,17 @@ def pairs(texts: Iterable[str] | None, what: str) -> dict[str, str]:
 
 
 def load(
-    paths: list[Path] | None, variables: Variables, plugins: Plugins, services: Services
+    paths: list[Path] | None,
+    variables: Variables,
+    plugins: Plugins,
+    services: Services,
+    encoding: Encoding = None,
 ) -> gtfsrules.Rules:
     return gtfsrules.load_rules(
         paths or [],
         variables=pairs(variables, "--var K=V"),
         plugins=plugins or (),
         services=pairs(services, "--service NAME=URL"),
+        encoding=encoding,
         defer_mistakes=True,
     )

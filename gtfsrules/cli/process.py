@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import TextIO
 
 import typer
 
@@ -24,6 +25,9 @@ class _Stopped(BaseException):
 
 def prepare_process() -> None:
     relax_garbage_collection()
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the shell
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r" if name == "stdin" else "w"))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -40,12 +44,15 @@ def ignore_stop_signals() -> None:
 
 
 def complain(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        forget(sys.stderr)
 
 
-def forget_standard_output() -> None:
-    """Its reader has gone. Without this, Python would complain as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def forget(stream: TextIO) -> None:
+    """It cannot be written. Without this, Python would complain as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -63,7 +70,7 @@ def guarded() -> Iterator[None]:
         complain("gtfsrules: stopped.")
         raise typer.Exit(128 + stop.args[0]) from None
     except BrokenPipeError:
-        forget_standard_output()
+        forget(sys.stdout)
     except Exception as error:
         if os.environ.get("GTFSRULES_DEBUG"):
             import traceback

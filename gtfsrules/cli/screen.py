@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from gtfsrules.cli.process import forget_standard_output
+from gtfsrules.cli.process import complain, forget
 from gtfsrules.engine.table import Progress
-from gtfsrules.report.text import Line, plain
+from gtfsrules.errors import OutputError
+from gtfsrules.report.formats import Format, render
+from gtfsrules.report.model import Result
+from gtfsrules.report.text import Line, plain, report_lines
 from gtfsrules.terminal import printable
 
 _BAR_AFTER_SECONDS = 0.5
@@ -21,8 +24,10 @@ def write(text: str) -> None:
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
-    except BrokenPipeError:
-        forget_standard_output()
+    except OSError as error:
+        forget(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            raise OutputError(f"Standard output cannot be written: {error.strerror}.") from None
 
 
 def show(lines: Iterable[Line]) -> None:
@@ -48,6 +53,19 @@ def show(lines: Iterable[Line]) -> None:
                     Text(" " * (indent + 2)) if number else text[:indent], part, sep="", soft_wrap=True
                 )
     write(capture.get())
+
+
+def show_report(result: Result, format: Format, verbosity: int = 0) -> None:
+    try:
+        if format == "text":
+            show(report_lines(result, verbosity))
+        else:
+            write(render(result, format))
+    except OutputError as error:
+        # The feed is in its place, and that is what exit 0 says.
+        if not result.written:
+            raise
+        complain(f"gtfsrules: {error} The feed was written.")
 
 
 @contextmanager

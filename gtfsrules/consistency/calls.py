@@ -25,7 +25,10 @@ class Trip(NamedTuple):
 
     def taker(self, rows: list[Row]) -> Cause | None:
         """The last to take one of these rows from the trip."""
-        return latest(row.deleted or row.cause("trip_id") for row in rows if self.has_lost(row))
+        # A call is not lost while a repeat of its row is left.
+        left = {sequence_number(row.before["stop_sequence"]) for row in self.before if not self.has_lost(row)}
+        lost = (row for row in rows if sequence_number(row.before["stop_sequence"]) not in left)
+        return latest(row.deleted or row.cause("trip_id") for row in lost)
 
 
 def sequence_number(text: str) -> float:

@@ -27,7 +27,8 @@ def keep_contains_sets_whole(run: Run) -> None:
     ):
         return
     zones = queries.values(table, "contains_id")
-    lost = queries.movement(table, "contains_id").last_causes().keys() - {""}
+    movement = queries.movement(table, "contains_id")
+    lost = {*movement.last_causes(), *movement.last_values()} - {""}
     if not (zones and lost):
         return
     rows = queries.all_rows(table, *_SET, "contains_id", where=("contains_id", zones | lost))

@@ -8,7 +8,6 @@ from gtfsrules.engine.run import Run
 from gtfsrules.engine.table import Table
 from gtfsrules.gtfs import spec
 
-_JOINING = ("repoint", "clear")
 _SHARED_NAMESPACE = (
     ("stops.txt", "stop_id"),
     ("location_groups.txt", "location_group_id"),
@@ -25,21 +24,26 @@ def _key_writers(table: Table) -> set[Cause]:
     return {cause for name in key_of(table) for cause in table.changes.writers.get(name, ())}
 
 
+def _may_join_rows(cause: Cause) -> bool:
+    follows_text = cause.how == "repair" and cause.chain[-1].table == spec.TRANSLATIONS
+    return cause.how in ("repoint", "clear") or follows_text
+
+
 def _input_key(row: Row) -> list[str]:
     return list(row.before.values())
 
 
 def drop_repeats(run: Run) -> None:
-    """A merge or a cleared cell can make a row repeat another's key. The row that always had it wins."""
+    """A merge or a repair can make a row repeat another's key. The row that always had it wins."""
     for table in list(run.tables.values()):
-        joins = frozenset(cause for cause in _key_writers(table) if cause.how in _JOINING)
+        joins = set(filter(_may_join_rows, _key_writers(table)))
         if not joins or not run.changed((drop_repeats, table.name), table.name):
             continue
         for rows in duplicates(table, key_of(table)):
             joiner = {row: latest(cause for cause in row.writers.values() if cause in joins) for row in rows}
             winner = min(rows, key=lambda row: (bool(joiner[row]), _input_key(row)))
             for row, cause in joiner.items():
-                if cause and _input_key(row) != _input_key(winner):
+                if cause and row is not winner and (row.added or _input_key(row) != _input_key(winner)):
                     table.delete(row, cause.instead("it would repeat another row's key"))
 
 

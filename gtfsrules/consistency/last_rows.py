@@ -28,11 +28,8 @@ def drop_bereft_parents(run: Run) -> None:
             continue
         children, event = run[need.table], run.event(need.kind)
         with_parent = Hop(need.table, "cascade", need.column)
-        takers = {
-            new: cause
-            for old, cause in queries.movement(children, need.column).departures().items()
-            if cause.chain[-1] != with_parent and (new := event.final(old))
-        }
+        left = event.left_by(queries.movement(children, need.column))
+        takers = {id: cause for id, cause in left.items() if cause.chain[-1] != with_parent}
         bereft = takers.keys() - queries.counts(children, need.column, takers).keys()
         parent, column = run.relations.kinds[need.kind][0]
         delete_ids(run[parent], column, {id: takers[id].then(parent, need.reason) for id in bereft})

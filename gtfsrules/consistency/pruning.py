@@ -8,6 +8,7 @@ from gtfsrules.consistency.pathways import Network, Survey
 from gtfsrules.engine import queries
 from gtfsrules.engine.cascade import delete_ids
 from gtfsrules.engine.cause import Cause
+from gtfsrules.engine.rows import Row
 from gtfsrules.engine.run import Run
 from gtfsrules.gtfs.references import PRUNABLE
 from gtfsrules.gtfs.spec import PATHWAYS, PLATFORM, ROUTES, STATION, STOP_TIMES, STOPS, TRIPS
@@ -33,16 +34,13 @@ USERS = {
     ],
     "booking_rule": [(STOP_TIMES, "pickup_booking_rule_id"), (STOP_TIMES, "drop_off_booking_rule_id")],
 }
-# A stop is in use while a group that holds it is: the table, its group column, and the group's kind.
-_GROUPS = (
-    ("location_group_stops.txt", "location_group_id", "location"),
-    ("stop_areas.txt", "area_id", "area"),
-)
+# A stop is in use while a group that holds it is.
+_GROUPS = (("location_group_stops.txt", "location_group_id"), ("stop_areas.txt", "area_id"))
 
 
 class _Usage(NamedTuple):
     used: set[str]
-    left: set[str]  # input ids that lost a user
+    left: set[str]  # the ids that lost a user
 
 
 def users(run: Run) -> list[tuple[str, str]]:
@@ -65,7 +63,8 @@ def prune(run: Run, actor: int) -> None:
         # A trip that this run empties is gone without pruning.
         if kind == "trip" and not run.settings.prune_already_unused:
             continue
-        if kind != "stop" and not run.is_new((prune, kind), tuple(run[name].version for name in tables)):
+        tables += [PATHWAYS, *(name for name, _ in _GROUPS)] if kind == "stop" else []
+        if not run.is_new((prune, kind), tuple(run[name].version for name in tables)):
             continue
         unused = _unused_stops(run) if kind == "stop" else _unused(run, kind, _usage(run, kind))
         if kind == "agency":
@@ -78,7 +77,7 @@ def _usage(run: Run, kind: str) -> _Usage:
     usage = _Usage(set(), set())
     for name, column in USERS[kind]:
         if run.has_column(name, column):
-            usage.left.update(queries.movement(run[name], column).departures())
+            usage.left.update(run.event(kind).left_by(queries.movement(run[name], column)))
     if usage.left or run.settings.prune_already_unused or kind == "stop":
         for name, column in USERS[kind]:
             if run.has_column(name, column):
@@ -89,7 +88,7 @@ def _usage(run: Run, kind: str) -> _Usage:
 def _unused(run: Run, kind: str, usage: _Usage) -> set[str]:
     if run.settings.prune_already_unused:
         return run.ids(kind) - usage.used
-    return {new for old in usage.left if (new := run.event(kind).final(old))} - usage.used
+    return usage.left - usage.used
 
 
 def _sparing_an_agency(run: Run, unused: set[str]) -> set[str]:
@@ -100,35 +99,40 @@ def _sparing_an_agency(run: Run, unused: set[str]) -> set[str]:
 
 
 def _unused_stops(run: Run) -> set[str]:
-    if not (run.settings.prune_already_unused or run.version):
-        return set()
-    usage, stops = _usage(run, "stop"), queries.all_rows(run[STOPS], *stations.COLUMNS)
-    # In draft Flex, a stop_id names an area only where it names no stop.
-    groups_used = usage.used - {row["stop_id"] for row in stops}
-    groups_left = usage.left - {row.before["stop_id"] for row in stops}
-    for name, column, _ in _GROUPS:
-        for row in queries.all_rows(run[name], column, "stop_id", where=(column, groups_used | groups_left)):
-            if row[column] in groups_used and not row.deleted:
-                usage.used.add(row["stop_id"])
-            else:
-                usage.left.add(row.before["stop_id"])
+    usage = _usage(run, "stop")
+    stops = queries.all_rows(run[STOPS], *stations.COLUMNS)
+    _add_members_of_groups(run, usage, stops)
     live = [row for row in stops if not row.deleted]
     type_of = {row["stop_id"]: stations.location_type(row["location_type"]) for row in live}
     usage.used.update([row["parent_station"] for row in live if row["stop_id"] in usage.used])
     platforms = {id for id in _unused(run, "stop", usage) if type_of.get(id) == PLATFORM}
 
-    usage.left.update(
-        row.before["parent_station"] for row in stops if row.before["location_type"] in ("", PLATFORM)
-    )
-    usage.used.update(
-        row["parent_station"]
-        for row in live
-        if type_of[row["stop_id"]] == PLATFORM and row["stop_id"] not in platforms
-    )
+    # A station's users are its platforms.
+    for row in stops:
+        if stations.location_type(row["location_type"]) == PLATFORM:
+            usage.left.add(run.event("stop").final(row.before["parent_station"]) or "")
+            if not row.deleted and row["stop_id"] not in platforms:
+                usage.used.add(row["parent_station"])
     empty_stations = {id for id in _unused(run, "stop", usage) if type_of.get(id) == STATION}
     if PATHWAYS in run and (platforms or empty_stations):
         return _not_needed_as_links(Survey.of(run).now, platforms, empty_stations)
     return platforms | empty_stations
+
+
+def _add_members_of_groups(run: Run, usage: _Usage, stops: list[Row]) -> None:
+    groups = [(run[name], column) for name, column in _GROUPS if name in run]
+    if not groups:
+        return
+    # In draft Flex, a stop_id names an area only where it names no stop.
+    used = usage.used - {row["stop_id"] for row in stops}
+    left = {id for user in USERS["stop"] for id in queries.movement(run[user[0]], user[1]).departures()}
+    left -= {"", *(row.before["stop_id"] for row in stops)}
+    for table, column in groups:
+        for row in queries.all_rows(table, column, "stop_id", where=(column, used | left)):
+            if row[column] in used and not row.deleted:
+                usage.used.add(row["stop_id"])
+            else:
+                usage.left.add(run.event("stop").final(row.before["stop_id"]) or "")
 
 
 def _not_needed_as_links(network: Network, platforms: set[str], empty_stations: set[str]) -> set[str]:

@@ -9,8 +9,8 @@ from gtfsrules.engine import queries
 from gtfsrules.engine.cascade import delete_ids
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.draft import Draft
-from gtfsrules.engine.ledger import Review
 from gtfsrules.engine.links import today_text
+from gtfsrules.engine.review import Review
 from gtfsrules.engine.run import Event, Run
 from gtfsrules.gtfs.calendar import CALENDAR_COLUMNS, EXCEPTION_COLUMNS, Service
 from gtfsrules.gtfs.references import Only
@@ -29,11 +29,15 @@ def calendar_event(run: Run) -> Event:
     event = Review([(run[CALENDAR], "service_id")]).event
     merges = queries.movement(run[CALENDAR], "service_id", followed=True).merged
     renamed = {old: new for old, new in event.renamed.items() if old not in merges}
-    return Event(
-        {old: cause for old, (_, cause) in merges.items()},
-        renamed,
-        {old: event.renamers[old] for old in renamed},
-    )
+    gone = {old: cause for old, (_, cause) in merges.items()}
+    if event.reborn:
+        # The removed dates of a deleted service must not pass to the one that takes its id.
+        gone |= {id: event.gone[id] for id in event.reborn - _on_added_dates(run)}
+    return Event(gone, renamed, {old: event.renamers[old] for old in renamed})
+
+
+def _on_added_dates(run: Run) -> set[str]:
+    return queries.values(run[CALENDAR_DATES], "service_id", Only("exception_type", "2", equal=False))
 
 
 def settle_services(run: Run) -> None:
@@ -41,13 +45,10 @@ def settle_services(run: Run) -> None:
     window = _clip(run) if run.settings.dates else None
     takers: dict[str, Cause] = {}
     for name in (CALENDAR, CALENDAR_DATES):
-        for cause, ids in sorted(queries.movement(run[name], "service_id", followed=True).lost_now.items()):
-            takers |= dict.fromkeys(ids, cause)
+        takers |= queries.movement(run[name], "service_id", followed=True).last_values()
     if not (takers or window):
         return
-    on_added_dates = queries.values(
-        run[CALENDAR_DATES], "service_id", Only("exception_type", "2", equal=False)
-    )
+    on_added_dates = _on_added_dates(run)
     calendar = queries.all_rows(run[CALENDAR], *CALENDAR_COLUMNS)
     clipped = {
         row["service_id"]: row
@@ -132,7 +133,7 @@ def _clip(run: Run) -> Cause:
     first, last = bounds.get("from") or date.min, bounds.get("to") or date.max
     if first > last:
         raise_mistakes([Mistake(mark, f"The window ends ({last}) before it starts ({first}).")])
-    actor = run.enlist("dates", CALENDAR, mark)
+    actor = run.window_actor = run.enlist("dates", CALENDAR, mark)
     # These services count days for bookings and fares, which reach beyond the window.
     spared = queries.values(run["booking_rules.txt"], "prior_notice_service_id")
     if timeframes := queries.values(run["timeframes.txt"], "service_id"):

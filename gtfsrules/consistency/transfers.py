@@ -128,7 +128,7 @@ def _who_ended_the_call(row: Row, end: str, trip: Trip, stops: _Stops) -> Cause 
         stops.now[call["stop_id"]].cause("parent_station") for call in calls if call["stop_id"] in stops.now
     ]
     return (
-        trip.taker(calls)
+        latest(call.deleted or call.cause("trip_id") for call in calls if trip.has_lost(call))
         or latest(cause for cause in writers if cause and cause.how != "rename")
         or latest(writers)
     )

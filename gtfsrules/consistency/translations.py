@@ -30,9 +30,7 @@ class _Texts:
             if queries.is_disturbed(table, column, followed=True):
                 table.watch(Moves(column, followed=True), Census(column))
             movement = queries.movement(table, column, followed=True)
-            self.takers |= movement.departures()
-            for cause, last_texts in sorted(movement.lost_now.items()):
-                self.takers |= dict.fromkeys(last_texts, cause)
+            self.takers |= movement.departures() | movement.last_values()
             arrivals.update(movement.added)
             for cause, pairs in movement.moved.items():
                 for (old, new), count in pairs.items():

@@ -149,7 +149,8 @@ def _neighbours_shift(trip: Trip, at: int, end: int) -> int:
 def _move_frequencies(run: Run, trip: Trip, headways: list[Row]) -> None:
     first = trip.now[_FIRST]
     culprit: Cause | None = trip.taker(trip.before[:1])
-    if not culprit:
+    # A template that was replaced whole has no first stop to compare.
+    if not culprit or all(map(trip.has_lost, trip.before)):
         return
     old = _seconds(trip.before[_FIRST].before, "departure_time")
     # The input's times are compared: moving the whole template moves no run.

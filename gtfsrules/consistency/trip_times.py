@@ -1,12 +1,12 @@
 """Written times must not run backwards within a trip."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, compress, repeat
+from itertools import chain, compress, pairwise, repeat
 from operator import and_, eq, gt
 from typing import NamedTuple
 
-from gtfsrules.consistency.calls import ORDER, TIMES, sequence_order, trips_with_calls
+from gtfsrules.consistency.calls import ORDER, TIMES, Trip, sequence_order, trips_with_calls
 from gtfsrules.engine import queries
 from gtfsrules.engine.cause import latest
 from gtfsrules.engine.draft import Draft
@@ -15,6 +15,8 @@ from gtfsrules.engine.run import Run
 from gtfsrules.gtfs.spec import STOP_TIMES
 from gtfsrules.gtfs.values import parse_time
 from gtfsrules.language.batch import pick
+
+_Time = tuple[Row, str]  # and the column
 
 
 class _Shifts(NamedTuple):
@@ -78,20 +80,23 @@ def check(run: Run) -> None:
     if uneven:
         suspects = (suspects | queries.spanning(calls, "trip_id")) & uneven
     for trip in trips_with_calls(run, suspects if uneven else (), *TIMES):
-        known = {row for row, _ in _steps_back([(row, row.before) for row in trip.before])}
-        for row, text in _steps_back([(row, row.now) for row in trip.now]):
-            culprit = row.cause(*TIMES, *ORDER) or latest(other.cause(*TIMES, *ORDER) for other in trip.now)
-            # A step back that the input had stays one when the row before it goes.
-            if row not in known and culprit and not (known and trip.taker(trip.before)):
-                run.fault("times-backwards", STOP_TIMES, row.at, f"in trip {trip.id}, {text}", culprit)
-                break
+        if step := next(_new_steps_back(trip), None):
+            (earlier, earlier_name), (row, name) = step
+            culprit = latest(other.cause(*TIMES, *ORDER) for other in (row, earlier))
+            text = f"in trip {trip.id}, {name} {row[name]} would follow {earlier[earlier_name]}"
+            if culprit:
+                run.fault("times-backwards", STOP_TIMES, row.at, text, culprit)
 
 
-def _steps_back(calls: list[tuple[Row, Mapping[str, str]]]) -> Iterator[tuple[Row, str]]:
-    last, last_text = -1, ""
-    for row, values in calls:
-        for name in TIMES:
-            if (seconds := parse_time(values[name])) is not None:
-                if seconds < last:
-                    yield row, f"{name} {values[name]} would follow {last_text}"
-                last, last_text = seconds, values[name]
+def _new_steps_back(trip: Trip) -> Iterator[tuple[_Time, _Time]]:
+    def runs_back(earlier: str, later: str) -> bool:
+        return (_shift(earlier, later) or 0) < 0
+
+    times = [(row, name) for row in trip.now for name in TIMES if parse_time(row[name]) is not None]
+    for (first, first_name), (second, second_name) in pairwise(times):
+        if runs_back(first[first_name], second[second_name]):
+            were_in_order = [row for row in trip.before if row in (first, second)] == [
+                *dict.fromkeys([first, second])
+            ]
+            if not (were_in_order and runs_back(first.before[first_name], second.before[second_name])):
+                yield (first, first_name), (second, second_name)

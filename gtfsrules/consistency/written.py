@@ -21,13 +21,16 @@ from gtfsrules.language.batch import Rows, pick
 from gtfsrules.terminal import shortened
 
 _NOTES_PER_BLOCK = 100
+# Groups and features share their ids, but each has a column of its own.
+_ONLY_DEFINER = {"location_group_id": "location_groups.txt", "location_id": spec.LOCATIONS}
+_Writes = Mapping[str, list[tuple[Cause, Rows]]]  # by column
 ReferringColumn = tuple[str, Only | None]
 
 
 @dataclass
 class _Found:
     findings: Findings = field(default_factory=Findings)
-    # For each id that was written: the first row, and how many there are.
+    # For each id that was written, the first row.
     references: dict[ReferringColumn, dict[str, tuple[Cause, At]]] = field(default_factory=dict)
 
 
@@ -44,13 +47,12 @@ class Written:
 
     def __call__(self, draft: Draft) -> _Found:
         found = _Found()
+        judged = [
+            name for name, groups in draft.changes.written.items() if any(_is_judged(c) for c, _ in groups)
+        ]
         writes = {
-            name: shown
-            for name, groups in draft.changes.written.items()
-            if any(map(_is_judged, (cause for cause, _ in groups)))
-            if (shown := [(cause, rows) for cause, rows in draft.writes(name) if _is_judged(cause)])
+            name: [write for write in draft.last_writes(name) if _is_judged(write[0])] for name in judged
         }
-        added = draft.changes.added if draft.changes.added and draft.changes.added.direct else None
         for name, groups in writes.items():
             for cause, rows in groups:
                 self._check_values(draft, found, name, cause, rows)
@@ -61,24 +63,20 @@ class Written:
                 ids = found.references.setdefault((column, only), {})
                 ids.update((id, (cause, draft.at(row))) for id, row in first_rows.items() if id)
         if self.in_spec_format:
-            for name, spec_field in spec.TABLES[self.table].items():
-                for cause, rows in (
-                    ([(added, draft.live)] if added else writes.get(name, ())) if spec_field.required else ()
-                ):
-                    problems = {"": f"{name} is required"}
-                    _note(
-                        draft,
-                        found,
-                        "blank-required-field",
-                        cause,
-                        rows,
-                        pick(draft.now(name), rows),
-                        problems,
-                    )
-            for rule in ROW_RULES:
-                if rule.table == self.table:
-                    _check_row_rule(draft, found, rule, writes, added)
+            self._check_rows(draft, found, writes)
         return found
+
+    def _check_rows(self, draft: Draft, found: _Found, writes: _Writes) -> None:
+        added = draft.changes.added if draft.changes.added and draft.changes.added.direct else None
+        for name in (name for name, spec_field in spec.TABLES[self.table].items() if spec_field.required):
+            for cause, rows in [(added, draft.live)] if added else writes.get(name, ()):
+                if not all(values := pick(draft.now(name), rows)):
+                    _note(
+                        draft, found, "blank-required-field", cause, rows, values, {"": f"{name} is required"}
+                    )
+        for rule in ROW_RULES:
+            if rule.table == self.table:
+                _check_row_rule(draft, found, rule, writes, added)
 
     def _check_values(self, draft: Draft, found: _Found, name: str, cause: Cause, rows: Rows) -> None:
         table = self.table if self.in_spec_format else ""
@@ -126,7 +124,7 @@ def _check_row_rule(
     draft: Draft,
     found: _Found,
     rule: RowRule,
-    writes: Mapping[str, list[tuple[Cause, Rows]]],
+    writes: _Writes,
     added: Cause | None,
 ) -> None:
     names = (*rule.by_presence, *rule.by_value)
@@ -190,7 +188,8 @@ def _check_references(
     kinds = [ref.kind for ref in run.references(table) if (ref.column, ref.only) == column]
     exist: Counter[str] = Counter()
     for definer, id_column in (pair for kind in kinds for pair in run.definers(kind)):
-        exist.update(queries.counts(definer, id_column, written))
+        if _ONLY_DEFINER.get(column[0], definer.name) == definer.name or table not in spec.TABLES:
+            exist.update(queries.counts(definer, id_column, written))
     types: dict[str, str] = {}
     if "stop" in kinds and table in STOP_TYPES_ALLOWED:
         stops = queries.rows(run[spec.STOPS], "stop_id", "location_type", where=("stop_id", written))

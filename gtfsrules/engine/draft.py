@@ -57,6 +57,8 @@ class Changes:
     trimmed: dict[int, Cause] = field(default_factory=dict)
     # By column: rows whose target is gone, and that a rule may yet point elsewhere.
     doomed: dict[str, dict[int, Doom]] = field(default_factory=dict)
+    # By column: cells that were given a value outright, even if it is the one that they had.
+    pinned: dict[str, dict[int, Cause]] = field(default_factory=dict)
     added: Cause | None = None  # set for a block of new rows
 
 
@@ -121,7 +123,7 @@ class Draft:
     def write(self, name: str, rows: Rows, values: list[str], cause: Cause) -> Rows:
         """Returns the rows whose value changed."""
         column = self.now(name)
-        differs = list(map(ne, pick(column, rows), values))
+        differs = self._differs(pick(column, rows), values)
         if not all(differs):
             rows, values = list(compress(rows, differs)), list(compress(values, differs))
         if rows:
@@ -137,6 +139,13 @@ class Draft:
             self.changes.written.setdefault(name, []).append((cause, rows))
             self.dirty = True
         return rows
+
+    def _differs(self, old: list[str], new: list[str]) -> list[bool]:
+        return list(map(ne, old, new))
+
+    def pin(self, name: str, rows: Rows, cause: Cause) -> None:
+        self.changes.pinned.setdefault(name, {}).update(zip(rows, repeat(cause)))
+        self.dirty = True
 
     def delete(self, rows: Rows, cause: Cause) -> Rows:
         """Returns the rows that were still there."""
@@ -180,11 +189,31 @@ class Draft:
             shown = [(cause, list(filter(differing.__contains__, rows))) for cause, rows in groups]
         return [(cause, rows) for cause, rows in shown if rows]
 
-    def writers(self, name: str) -> Mapping[int, Cause]:
-        """By row, the last to write to a column."""
+    def last_writes(self, name: str) -> list[tuple[Cause, Rows]]:
+        """Each written live row under the last to write it, even if that brought the input's value back."""
+        groups = self.changes.written.get(name, [])
+        found, later = [], set[int]()
+        for position, (cause, rows) in reversed(list(enumerate(groups))):
+            if last := self.alive(minus(rows, later)):
+                found.append((cause, last))
+            if position:
+                later.update(rows)
+        return found[::-1]
+
+    def authored(self, name: str) -> set[int]:
+        """The rows whose cell no longer stands for what the input named."""
+        groups = (rows for cause, rows in self.changes.written.get(name, ()) if cause.how != "columns")
+        return set(self.changes.pinned.get(name, ())).union(*groups)
+
+    def dooms(self) -> dict[int, Cause]:
+        """The rows that go unless a rule saves them, each with the first cause."""
         found: dict[int, Cause] = {}
-        for cause, rows in self.changes.written.get(name, ()):
-            found.update(zip(rows, repeat(cause)))
+        for dooms in self.changes.doomed.values():
+            found |= {
+                row: min(doom.cause, found.get(row, doom.cause))
+                for row, doom in dooms.items()
+                if not doom.clears
+            }
         return found
 
     def fates(self) -> Mapping[int, Cause]:

@@ -1,13 +1,14 @@
 """The one evaluator: a rule set over a block, for apply, explain, rows and rule tests alike."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import repeat
 
+from gtfsrules.engine import orphans
 from gtfsrules.engine.cause import Cause, How
 from gtfsrules.engine.draft import Draft
-from gtfsrules.engine.findings import Traced
 from gtfsrules.engine.rule_index import RuleIndex
+from gtfsrules.engine.trace import Trace
 from gtfsrules.errors import RuleError
 from gtfsrules.gtfs.values import SPELLING
 from gtfsrules.language.actions import Action, Say
@@ -51,10 +52,11 @@ class _BlockRun:
         self._open: Rows | None = None
         self._waiting: dict[int, list[int] | None] = {}  # by rule: the rows to try, or None for all
         self._heap: list[int] = []
+        self._uses_index = not (draft.traced or orphans.has_cleared_cells(draft))
 
     def run(self) -> None:
         draft, index = self._draft, self._set.index
-        self._waiting = dict.fromkeys(range(len(self._set.rules)) if draft.traced else index.unindexed)
+        self._waiting = dict.fromkeys(index.unindexed if self._uses_index else range(len(self._set.rules)))
         if len(self._waiting) < len(self._set.rules):
             self._waiting |= index.candidates(self._batch(draft.live), after=-1)
         self._heap = list(self._waiting)
@@ -75,12 +77,15 @@ class _BlockRun:
         if self._changed_by:
             self._warn_of_shadowing(actor, rule, candidates)
         reached = self._batch(self._reaching(rule, candidates))
-        matched = rule.when.select(reached)
-        draft.findings.matched[actor] += len(matched.rows)
-        trace = _Trace(draft, actor, rule, reached, matched) if draft.traced else None
-        others = reached.without(matched) if rule.otherwise else None
-        if rule.then and matched.rows:
-            self._fire(position, rule.then, matched, "rule")
+        matched = [rule.when.select(one) for one in orphans.as_they_were(draft, rule, reached)]
+        rest = reached.without(matched[0]) if matched else reached
+        matched.append(rule.when.select(rest))
+        trace = Trace(draft, actor, rule, reached, matched) if draft.traced else None
+        others = rest.without(matched[-1]) if rule.otherwise else None
+        for batch in matched:
+            draft.findings.matched[actor] += len(batch.rows)
+            if rule.then and batch.rows:
+                self._fire(position, rule.then, batch, "rule")
         if others and others.rows:
             self._fire(position, rule.otherwise, others, "else")
         if self._set.scope.unreadable:
@@ -96,14 +101,7 @@ class _BlockRun:
             if self._open is None:
                 self._open = minus(draft.live, self._closed)
             rows = self._open
-        if draft.changes.doomed:
-            # A row whose parent is gone is seen only by a rule that can give it another.
-            seen = {row for name in rule.writes for row in draft.changes.doomed.get(name, ())}
-            rows = [row for row in rows if row in seen or not self._is_doomed(row)]
-        return rows
-
-    def _is_doomed(self, row: int) -> bool:
-        return any(row in rows and not rows[row].clears for rows in self._draft.changes.doomed.values())
+        return orphans.visible_to(draft, rule, rows)
 
     def _fire(self, position: int, actions: tuple[Action, ...], batch: Batch, how: How) -> None:
         draft = self._draft
@@ -128,7 +126,7 @@ class _BlockRun:
         if self._set.mode is None:
             for rows in changed:
                 self._changed_by.update(zip(rows, repeat(rule.name)))
-        if changed and not draft.traced:
+        if changed and self._uses_index:
             self._queue_again(position, work)
 
     def _commit(self, work: Work, cause: Cause) -> list[Rows]:
@@ -136,13 +134,14 @@ class _BlockRun:
         draft = self._draft
         changed = []
         for name, values in work.written.items() if work.rows else ():
+            reborn = self._set.reborn.get(name, ()) if name in work.assigned else ()
+            if name in draft.changes.doomed:
+                values, rescued = orphans.rescue(draft, name, work.rows, values, reborn)
+                if rescued:
+                    draft.findings.effective.add(cause.actor)
+            if name == "parent_station" and name in work.assigned:
+                draft.pin(name, work.rows, cause)
             changed.append(draft.write(name, work.rows, values, cause))
-            if doomed := draft.changes.doomed.get(name):
-                reborn = self._set.reborn.get(name, ()) if name in work.assigned else ()
-                for row in [*changed[-1], *(row for row, value in zip(work.rows, values) if value in reborn)]:
-                    if doomed.pop(row, None):
-                        draft.dirty = True
-                        draft.findings.effective.add(cause.actor)
         if work.trims:
             changed.append(draft.trim(work.rows, cause))
         gone = self._delete(work.deleted, cause)
@@ -156,11 +155,8 @@ class _BlockRun:
         if not rows:
             return ()
         self._open = None
-        if self._draft.changes.doomed:
-            # What doomed a row first keeps the blame.
-            for row in filter(self._is_doomed, rows):
-                dooms = [found[row] for found in self._draft.changes.doomed.values() if row in found]
-                self._draft.delete([row], min(doom.cause for doom in dooms if not doom.clears))
+        # What doomed a row first keeps the blame.
+        orphans.delete(self._draft, rows)
         return self._draft.delete(sorted(rows), cause)
 
     def _queue_again(self, position: int, work: Work) -> None:
@@ -194,40 +190,3 @@ class _BlockRun:
                     self._draft.note("unreadable-value", actor, [row], [text])
                     break
         unreadable.clear()
-
-
-class _Trace:
-    """One rule's effect on the traced rows: made before its actions run, and read after."""
-
-    def __init__(self, draft: Draft, actor: int, rule: Rule, reached: Batch, matched: Batch) -> None:
-        self._draft, self._actor, self._rule = draft, actor, rule
-        self._matched, self._first_note = set(matched.rows), len(draft.findings.notes)
-        self._alive = set(draft.alive(draft.traced))
-        rows = sorted(set(reached.rows).intersection(draft.traced))
-        self._why = {row: rule.when.explain(Batch(draft, reached.scope, [row])) for row in rows}
-        self._old = {name: column.copy() for name, column in draft.changes.edits.items()}
-
-    def steps(self) -> Iterator[Traced]:
-        draft = self._draft
-        alive = set(draft.alive(draft.traced))
-        notes = {note.at.row: note for note in draft.findings.notes[self._first_note :]}
-        for row in draft.traced:
-            if row not in self._why:
-                why = (
-                    "an earlier rule fired, or its parent is gone" if row in self._alive else "it is deleted"
-                )
-                yield Traced(draft.at(row), self._actor, None, why, "not reached", {})
-                continue
-            pairs = {
-                name: ((self._old.get(name) or draft.before(name))[row], column[row])
-                for name, column in draft.changes.edits.items()
-            }
-            if (trimmer := draft.changes.trimmed.get(row)) and trimmer.actor == self._actor:
-                pairs |= {
-                    name: (text, draft.now(name)[row]) for name, text in draft.block.padded_cells(row).items()
-                }
-            changed = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-            outcome = "deleted" if row not in alive else "changed" if changed else "unchanged"
-            if note := notes.get(row):
-                outcome += f" ({note.code}: {note.text})"
-            yield Traced(draft.at(row), self._actor, row in self._matched, self._why[row], outcome, changed)

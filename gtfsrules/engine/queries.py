@@ -18,7 +18,7 @@ _GROUPS_AT_ONCE = 2_000
 
 def rows(table: Table, *columns: str, where: tuple[str, Collection[str]] | None = None) -> list[Row]:
     """The live rows. `where` names a column, and values that it has now or had in the input."""
-    return _select(table, Select(columns, where))
+    return [row for row in _select(table, Select(columns, where)) if not row.deleted]
 
 
 def all_rows(table: Table, *columns: str, where: tuple[str, Collection[str]] | None = None) -> list[Row]:

@@ -30,7 +30,9 @@ class Census:
 @dataclass
 class Movement:
     lost: dict[Cause, Counter[str]] = field(default_factory=dict)  # deleted rows, by their input value
-    lost_now: dict[Cause, set[str]] = field(default_factory=dict)  # and by their last, if `followed`
+    lost_now: dict[Cause, set[str]] = field(
+        default_factory=dict
+    )  # and by their last, if `followed` or it may differ
     moved: dict[Cause, Counter[tuple[str, str]]] = field(
         default_factory=dict
     )  # live rows: input value, value now
@@ -52,6 +54,13 @@ class Movement:
         found: dict[str, Cause] = {}
         for cause in sorted(self.lost):
             found |= dict.fromkeys(self.lost[cause], cause)
+        return found
+
+    def last_values(self) -> dict[str, Cause]:
+        """By the value that it had in the end, what deleted the last row."""
+        found: dict[str, Cause] = {}
+        for cause in sorted(self.lost_now):
+            found |= dict.fromkeys(self.lost_now[cause], cause)
         return found
 
     def departures(self) -> dict[str, Cause]:
@@ -88,18 +97,17 @@ class Moves:
         for cause, rows in changes.deleted.items():
             if not changes.added:
                 found.lost[cause] = Counter(pick(before, rows))
-            if self.followed:
+            if self.followed or now is not before:
                 found.lost_now[cause] = set(pick(now, rows))
             if cause.how == "merge":
                 found.merged |= {before[row]: (changes.merged[row], cause) for row in rows}
         if changes.added:
             found.added.update(draft.live_values(self.column))
             return found
-        counted: set[int] = set()
-        writes = [write for write in draft.writes(self.column) if self.followed or write[0].how != "rename"]
-        for cause, written in reversed(writes):
-            if len(writes) > 1:
-                written = [row for row in written if row not in counted]
-                counted.update(written)
-            found.moved.setdefault(cause, Counter()).update(zip(pick(before, written), pick(now, written)))
+        for cause, written in draft.last_writes(self.column):
+            if self.followed or cause.how != "rename":
+                pairs = Counter(zip(pick(before, written), pick(now, written)))
+                if len(changes.written[self.column]) > 1:
+                    pairs = Counter({(old, new): count for (old, new), count in pairs.items() if old != new})
+                add_counts(found.moved.setdefault(cause, Counter()), pairs)
         return found

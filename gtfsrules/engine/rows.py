@@ -31,7 +31,7 @@ class Row:
 
     def written_by_rule(self, name: str) -> bool:
         writer = self.writers.get(name)
-        return bool(writer and writer.direct and self.now[name] != self.before[name])
+        return bool(writer and writer.direct)
 
 
 class Extract(NamedTuple):
@@ -66,7 +66,7 @@ class Extract(NamedTuple):
             {name: pick(draft.now(name), rows) for name in columns} if rows else {},
             {name: pick(draft.before(name), rows) for name in edited},
             writers,
-            fates,
+            draft.dooms() | fates,
             draft.changes.added,
             draft.changes.merged,
         )
@@ -140,5 +140,6 @@ class Patch:
         for (name, cause), values in self.writes.get(draft.index, {}).items():
             rows = sorted(values)
             draft.write(name, rows, [values[row] for row in rows], cause)
+            draft.pin(name, rows, cause)
         for cause, gone in sorted(self.deletes.get(draft.index, {}).items()):
             draft.delete(sorted(gone), cause)

@@ -11,6 +11,7 @@ from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.columns import plan_columns
 from gtfsrules.engine.findings import At, Findings, Traced
 from gtfsrules.engine.journal import Journal
+from gtfsrules.engine.questions import Movement
 from gtfsrules.engine.table import Table, Workshop
 from gtfsrules.errors import FeedError
 from gtfsrules.feed.feed import Feed
@@ -39,6 +40,13 @@ class Event:
         """What an input id is called now, unless its rows went."""
         return None if id in self.gone or id in self.merged else self.renamed.get(id, id)
 
+    def left_by(self, movement: Movement) -> dict[str, Cause]:
+        """The ids, as they are called now, that a row which referred to them has left. Added rows count."""
+        left = {id: cause for id, cause in movement.last_values().items() if id not in self.reborn}
+        left |= {new: cause for old, cause in movement.departures().items() if (new := self.final(old))}
+        left.pop("", None)
+        return left
+
 
 class Run(Journal):
     def __init__(
@@ -50,6 +58,7 @@ class Run(Journal):
         self.column_actors: list[tuple[int, RuleSet]] = []
         self.trace: list[Traced] = []
         self.dropped_files: dict[str, int] = {}  # with the actor
+        self.window_actor: int | None = None  # of `dates`
         self.events: dict[str, Event] = {}
         self.known_gone: dict[str, set[str]] = {}  # by kind, in terms of the ids after the rules
         self.headers = table_headers(feed, rules)
@@ -72,7 +81,7 @@ class Run(Journal):
     def today(self) -> date:
         """In the agency's time zone."""
         if self._today:
-            return self._today
+            return date.fromordinal(self._today.toordinal())  # it may be a datetime
         from datetime import datetime
         from zoneinfo import ZoneInfo
 

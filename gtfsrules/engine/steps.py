@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import compress, repeat
 
 from gtfsrules.engine.cause import Blame, Cause
 from gtfsrules.engine.draft import Doom, Draft
@@ -37,7 +37,7 @@ class Follow:
             column = draft.now(fates.column)
             rows = draft.narrowed(draft.live, fates.only)
             if self.input_ids:
-                rows = minus(rows, draft.writers(fates.column).keys())
+                rows = minus(rows, draft.authored(fates.column))
             ids = pick(column, rows)
             gone = fates.gone.group(rows, ids)
             if fates.renamed:
@@ -45,14 +45,13 @@ class Follow:
             for parent, hit in gone.items():
                 cause = parent.then(self.table, fates.column, "clear" if fates.clears else "cascade")
                 if fates.column in self.rescuable:
-                    draft.changes.doomed.setdefault(fates.column, {}).update(
-                        zip(hit, repeat(Doom(cause, fates.clears)))
-                    )
+                    dooms = draft.changes.doomed.setdefault(fates.column, {})
+                    dooms.update(zip(hit, repeat(Doom(cause, fates.clears))))
                     draft.dirty = True
-                elif fates.clears:
-                    draft.write(fates.column, hit, [""] * len(hit), cause)
-                else:
+                elif not fates.clears:
                     doomed.append((cause, hit))
+                if fates.clears:
+                    draft.write(fates.column, hit, [""] * len(hit), cause)
         for cause, hit_rows in sorted(doomed):
             draft.delete(hit_rows, cause)
 
@@ -67,21 +66,6 @@ class Follow:
             merges = parent.chain[0].how == "merge"
             cause = parent.then(self.table, "", "repoint" if merges else "rename")
             draft.write(fates.column, hit, list(map(fates.renamed.get, old, old)), cause)
-
-
-def release_doomed(draft: Draft) -> None:
-    """The rules have had their turn: what they did not point elsewhere goes now."""
-    groups: dict[tuple[Doom, str], list[int]] = {}
-    for column, dooms in draft.changes.doomed.items():
-        for row, doom in sorted(dooms.items()):
-            groups.setdefault((doom, column), []).append(row)
-    for (doom, column), rows in sorted(groups.items()):
-        if doom.clears:
-            draft.write(column, rows, [""] * len(rows), doom.cause)
-        else:
-            draft.delete(rows, doom.cause)
-    draft.dirty |= bool(draft.changes.doomed)
-    draft.changes.doomed = {}
 
 
 @dataclass
@@ -111,21 +95,31 @@ class MoveColumns:
     cause: Cause
 
     def __call__(self, draft: Draft) -> None:
-        present = {
-            old: new
-            for old, new in self.new_names.items()
-            if old in draft.block.columns or old in draft.changes.edits
-        }
-        moved = {new: draft.live_values(old).copy() for old, new in present.items() if new}
-        blanked = {old: [""] * len(draft.live) for old in present}
         written = draft.changes.written
-        history = {new: written[old].copy() for old, new in present.items() if new and old in written}
-        for name, values in (blanked | moved).items():
-            draft.write(name, draft.live, values, self.cause)
-        # What rules did to a column stays theirs under its new name.
-        for name, writes in history.items():
-            draft.changes.edits.setdefault(name, draft.now(name).copy())
-            written.setdefault(name, []).extend(writes)
+        moves = [(old, new, self._holding(draft, old)) for old, new in self.new_names.items()]
+        values = {old: pick(draft.now(old), rows).copy() for old, _, rows in moves}
+        history = {old: written.get(old, []) for old in self.new_names}
+        for old, _, rows in moves:
+            if old in written:
+                written[old] = [(self.cause, some) for _, some in written[old]]
+            draft.write(old, rows, [""] * len(rows), self.cause)
+        for old, new, rows in moves:
+            if new and rows:
+                taken = list(compress(rows, pick(draft.now(new), rows)))
+                draft.note("action-error", self.cause.actor, taken, repeat(f"it has both {old} and {new}"))
+                draft.write(new, rows, values[old], self.cause)
+                # What rules did to a column stays theirs under its new name.
+                if history[old]:
+                    draft.changes.edits.setdefault(new, draft.now(new).copy())
+                    written.setdefault(new, []).extend(history[old])
+
+    @staticmethod
+    def _holding(draft: Draft, name: str) -> Rows:
+        """In a table, all rows or none have a column. JSON records differ."""
+        rows = draft.rows_with(name, draft.live)
+        if len(rows) < len(draft.live):
+            return sorted({*rows, *compress(draft.live, draft.live_values(name))})
+        return rows
 
 
 @dataclass

@@ -15,8 +15,10 @@ class Block:
     """Values come without quotes and surrounding spaces. Raises LineError and UnicodeDecodeError."""
 
     def __init__(self, data: bytes, layout: Layout) -> None:
+        self._as_typed: Records | None = None
         if layout.foreign_separator:
-            data = _to_commas(data, layout)
+            self._as_typed = Records(data.decode(), layout.foreign_separator, len(layout.columns))
+            data = _to_commas(self._as_typed, layout)
         self.data, self.layout, self.columns = data, layout, layout.columns
         text, width = data.decode(), len(layout.columns)
         self._sheet = Grid.read(data, text, layout.separator, width) or Records(text, layout.separator, width)
@@ -28,7 +30,8 @@ class Block:
         return self._sheet.line_of(row)
 
     def record(self, row: int) -> str:
-        return self._sheet.record(row)
+        """As the input has it."""
+        return (self._as_typed or self._sheet).record(row)
 
     def column(self, name: str) -> list[str]:
         """Blanks, if the table has no such column. The list is shared: do not change it."""
@@ -58,14 +61,21 @@ class Block:
             row for row, values in enumerate(zip(*map(self.column, self.layout.columns))) if not any(values)
         ]
 
+    def first_long_row(self) -> int | None:
+        """The first row with a value beyond the header's columns."""
+        rows = self._sheet.rows if isinstance(self._sheet, Records) else ()
+        return next(
+            (row for row, cells in enumerate(rows) if "".join(cells[len(self.columns) :]).strip()), None
+        )
+
     def padded_rows(self, rows: Sequence[int]) -> Sequence[int]:
         separator = self.layout.separator
         if not _padding(separator).search(f"\n{self.data.decode()}\n"):
             return ()
-        return [row for row in rows if trim_record(record := self.record(row), separator) != record]
+        return [row for row in rows if trim_record(record := self._sheet.record(row), separator) != record]
 
     def padded_cells(self, row: int) -> dict[str, str]:
-        texts = map(cell_text, raw_cells(self.record(row), self.layout.separator))
+        texts = map(cell_text, raw_cells(self._sheet.record(row), self.layout.separator))
         return {name: text for name, text in zip(self.layout.columns, texts) if text != text.strip()}
 
     def render(
@@ -103,8 +113,7 @@ def _padding(separator: str) -> re.Pattern[str]:
     return re.compile(rf'[^\S\r\n](?:{edge}|(?<={edge}.))|[{separator}]"[\r\n]|[\r\n]"[{separator}\r\n]')
 
 
-def _to_commas(data: bytes, layout: Layout) -> bytes:
-    records = Records(data.decode(), layout.foreign_separator, len(layout.columns))
+def _to_commas(records: Records, layout: Layout) -> bytes:
     lines = []
     for position, row in enumerate(records.rows):
         for index in layout.number_columns:

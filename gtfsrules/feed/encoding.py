@@ -51,9 +51,12 @@ def guess_encoding(files: Iterable[Readable]) -> Guess:
     """One guess for all files, from their distinct non-ASCII cells: whole files mislead chardet."""
     import chardet
 
-    cells = [cell for file in files for cell in _non_ascii_cells(file)]
+    samples = [(file, _non_ascii_cells(file)) for file in files]
+    cells = [cell for _, some in samples for cell in some]
     found = chardet.detect(b"\n".join(cells), include_encodings=_CANDIDATES)["encoding"]
     encoding = codecs.lookup(found or "cp1252").name
+    for file, some in samples:
+        _refuse_a_mixture(file, some, encoding)
     return Guess(encoding, [cell.decode(encoding, "backslashreplace").strip()[:40] for cell in cells[:3]])
 
 
@@ -62,27 +65,31 @@ def _non_ascii_cells(file: Readable) -> list[bytes]:
     cut_cell = b""
     for chunk in file.chunks():
         if not (cut_cell + chunk).isascii():
-            *whole, cut_cell = _CELL_BREAK.split(cut_cell[-1000:] + chunk)
+            *whole, cut_cell = _CELL_BREAK.split(cut_cell[-1000:] + chunk.removeprefix(codecs.BOM_UTF8))
             cells.update((cell, None) for cell in dict.fromkeys(whole) if not cell.isascii())
         if len(cells) > _SAMPLE_CELLS:
             break
-    if not cut_cell.isascii():
-        cells[cut_cell] = None
-    # Any one encoding would garble a file that is partly UTF-8, so strict decoding names its line.
-    if sum(is_utf8([cell]) for cell in cells) * 4 > len(cells):
+    return [*cells, *([] if cut_cell.isascii() else [cut_cell])]
+
+
+def _refuse_a_mixture(file: Readable, cells: list[bytes], encoding: str) -> None:
+    """Any one encoding would garble a file that is partly UTF-8."""
+    utf8 = [cell for cell in cells if is_utf8([cell])]
+    # A few cells pass for UTF-8 by chance, but in a Windows code page none passes for é or ü.
+    has_accents = encoding.startswith("cp125") and any(b"\xc3" in cell for cell in utf8)
+    if has_accents or 4 * len(utf8) > len(cells):
         for _ in as_utf8(
-            file.name, file.chunks(), "utf-8-sig", "The file mixes UTF-8 with another encoding."
+            file.name, file.chunks(), "utf-8-sig", "The file mixes UTF-8 with another encoding. "
         ):
             pass
-    return list(cells)
 
 
-def as_utf8(name: str, chunks: Iterable[bytes], encoding: str, way_out: str = "") -> Iterator[bytes]:
+def as_utf8(name: str, chunks: Iterable[bytes], encoding: str, cause: str = "") -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     try:
-        for chunk in chunks:
-            text = decoder.decode(chunk)
+        for number, chunk in enumerate(chunks):
+            text = decoder.decode(chunk if number else chunk.removeprefix(codecs.BOM_UTF8))
             line += text.count("\n")
             yield text.encode()
         yield decoder.decode(b"", final=True).encode()
@@ -90,8 +97,8 @@ def as_utf8(name: str, chunks: Iterable[bytes], encoding: str, way_out: str = ""
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].count(b"\n")
         raise FeedError(
-            f"{name}:{line}: holds bytes that are not {encoding.removesuffix('-sig')}. {way_out}".strip()
-            + " Save the file as UTF-8, or name its encoding with --encoding."
+            f"{name}:{line}: holds bytes that are not {encoding.removesuffix('-sig')}. {cause}"
+            "Save the file as UTF-8, or name its encoding with --encoding."
         ) from None
 
 
@@ -100,3 +107,9 @@ def check_encoding_name(encoding: str) -> None:
         "a".encode(encoding)
     except (LookupError, ValueError):
         raise FeedError(f"{encoding} is not an encoding. Try cp1252, cp1250, cp932 or utf-16.") from None
+
+
+def legacy_name(named: str) -> str:
+    """For a file that is not UTF-8. Text that goes by the name utf-8 is passed on unchecked."""
+    check_encoding_name(named)
+    return "utf-8-sig" if named == "utf-8" else named

@@ -7,7 +7,14 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from gtfsrules.errors import FeedError
-from gtfsrules.feed.encoding import Guess, check_encoding_name, guess_encoding, is_utf8, wide_encoding
+from gtfsrules.feed.encoding import (
+    Guess,
+    check_encoding_name,
+    guess_encoding,
+    is_utf8,
+    legacy_name,
+    wide_encoding,
+)
 from gtfsrules.feed.geojson import Locations
 from gtfsrules.feed.layout import HEAD_BYTES, Layout, read_layout
 from gtfsrules.feed.members import CHUNK_BYTES, Member, list_members
@@ -87,7 +94,7 @@ class Feed:
 
     def _legacy_encoding(self, first: str) -> str:
         if self._encoding:
-            return self._encoding
+            return legacy_name(self._encoding)
         if not self.guess:
             tables = [name for name in self.members if name == first or name in spec.TABLES]
             legacy = [
@@ -106,12 +113,15 @@ class Feed:
         folder = self._feed_folder(kept)
         if folder:
             self.repairs.append(f"the feed was moved from {folder} to the root")
+        at_the_root = {member.name for member in kept if "/" not in member.name}
         members: dict[str, Member] = {}
         for member in kept:
             name = member.name.removeprefix(folder)
-            if name not in spec.TABLES and name.lower() in spec.TABLES:
-                self.repairs.append(f"{name} was renamed to {name.lower()}")
-                name = name.lower()
+            if name not in spec.TABLES and (proper := name.strip().lower()) in spec.TABLES:
+                self.repairs.append(f"{name} was renamed to {proper}")
+                name = proper
+            elif name in at_the_root and name not in spec.TABLES:
+                name = member.name
             if name in members:
                 raise FeedError(f"{self.path}: holds {name} twice. Remove the one that is not meant.")
             members[name] = replace(member, name=name)

@@ -103,20 +103,26 @@ def read_layout(name: str, head: bytes, fields: Mapping[str, spec.Field], to_com
 
 
 def _names(line: str, separator: str) -> list[str]:
-    return [name.strip().strip("\0") for row in read_cells([line], separator) for name in row]
+    # Tools that re-quote or re-encode a file leave its BOM in the first name.
+    line = line.replace(_BOM, "").replace("ï»¿", "")
+    return [name.strip().strip('\0"') for row in read_cells([line], separator) for name in row]
 
 
 def _find_header(lines: Sequence[str], fields: Mapping[str, spec.Field]) -> tuple[int, str] | None:
+    """The first line that names a spec field."""
+    # Outside the spec, a word such as "price" in a row of data must not pass for a header.
+    is_outside = fields is spec.ALL_FIELDS
+    first = _first_filled_line(lines)
+    if is_outside and first:
+        names = _names(lines[first[0]], first[1])
+        if len(names) > 1 and all(map(str.isidentifier, names)):
+            return first
     for at, line in enumerate(lines):
-        names = {separator: _names(line, separator) for separator in _SEPARATORS}
-        known = {separator: sum(name.lower() in fields for name in names[separator]) for separator in names}
-        if any(known.values()):
-            return at, max(known, key=known.__getitem__)
-        # Outside the spec, a word such as "price" in the data must not pass for the header.
-        if fields is spec.ALL_FIELDS:
-            for separator, cells in names.items():
-                if sum(map(str.isidentifier, cells)) == len(cells) > 1:
-                    return at, separator
+        cells = {separator: _names(line, separator) for separator in _SEPARATORS}
+        known = {separator: sum(name.lower() in fields for name in cells[separator]) for separator in cells}
+        separator = max(known, key=known.__getitem__)
+        if known[separator] and not (is_outside and any(name[:1].isdigit() for name in cells[separator])):
+            return at, separator
     return None
 
 

@@ -1,9 +1,11 @@
 """The files of a zip or folder, as streams of bytes."""
 
 import os
+import re
 import struct
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -137,8 +139,10 @@ def _folder_members(folder: Path) -> list[Member]:
     for parent, subfolders, names in os.walk(root, onerror=_raise):
         # A feed kept under version control is not published with its history.
         subfolders[:] = sorted(set(subfolders) - {".git", ".hg", ".svn"})
-        for path in filter(Path.is_file, (Path(parent, name) for name in sorted(names))):
+        for path in (Path(parent, name) for name in sorted(names)):
             name = path.relative_to(root).as_posix()
+            if not path.is_file() or re.search("[\ud800-\udfff]", name):
+                raise FeedError(f"{folder / name}: is no plain file with a UTF-8 name. Rename or remove it.")
             if not path.resolve().is_relative_to(root):
                 raise FeedError(f"{folder / name}: is a link out of the feed's folder. Copy the file in.")
             members.append(Member(name, path, path.stat().st_size))
@@ -163,9 +167,15 @@ def _zip_members(path: Path) -> list[Member]:
         if info.flag_bits & 1:
             raise FeedError(f"{path}: {info.filename} is encrypted. Unpack the zip, and give the folder.")
     _check_expansion(path, entries)
-    return [
-        Member(info.filename.replace("\\", "/"), path.resolve(), info.file_size, info) for info in entries
-    ]
+    return [Member(_name_of(info), path.resolve(), info.file_size, info) for info in entries]
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    name = info.filename.replace("\\", "/")
+    # Many zip programs write UTF-8 names without the flag that says so.
+    with suppress(UnicodeError):
+        return name if info.flag_bits & 0x800 else name.encode("cp437").decode()
+    return name
 
 
 def _check_expansion(path: Path, entries: list[zipfile.ZipInfo]) -> None:

@@ -56,6 +56,8 @@ def check_outside(target: Path, feed: Path) -> None:
 def check_target(target: Path, feed: Path) -> None:
     with os_errors_of(target):
         check_outside(target, feed)
+        if str(target) == "-":
+            raise OutputError("A feed cannot go to standard output. Name a .zip file, or a folder.")
         if target.is_dir():
             if any(target.iterdir()):
                 raise OutputError(

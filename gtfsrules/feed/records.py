@@ -13,6 +13,8 @@ from gtfsrules import limits
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.LINE_BYTES))
 
+# DOS ends a file with Ctrl-Z, and some exporters pad it with NUL.
+_END_OF_FILE = "\0\x1a"
 _SWALLOWS = (
     "a quote opens here and is not closed properly, so it would swallow the rows below. "
     'Close it, or write it as "" inside a quoted value.'
@@ -100,6 +102,8 @@ class Records:
             self._first_lines = _record_starts(lines, separator)
             ends = [*self._first_lines[1:], len(lines)]
             self._records = ["".join(lines[start:end]) for start, end in zip(self._first_lines, ends)]
+        if text.endswith(tuple(_END_OF_FILE)):
+            self.rows[-1][-1] = self.rows[-1][-1].rstrip(_END_OF_FILE)
         self._shortest = min(map(len, self.rows), default=width)
 
     def __len__(self) -> int:
@@ -120,11 +124,10 @@ class Records:
         return [row[index].strip() if index < len(row) else "" for row in self.rows]
 
     def is_blank(self, row: int) -> bool:
-        # DOS ends a file with Ctrl-Z, and some exporters pad it with NUL.
-        return not "".join(self.rows[row]).replace("\0", "").replace("\x1a", "").strip()
+        return not "".join(self.rows[row]).strip().strip(f"{_END_OF_FILE} ")
 
     def blank_rows(self) -> list[int]:
-        firsts = map(str.strip, self.column(0), repeat("\0\x1a "))
+        firsts = map(str.strip, self.column(0), repeat(f"{_END_OF_FILE} "))
         return [row for row, first in enumerate(firsts) if not first and self.is_blank(row)]
 
     def render(self, rewrite: Rewrite) -> str:

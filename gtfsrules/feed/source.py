@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gtfsrules import limits
 from gtfsrules.errors import FeedError
 from gtfsrules.feed.block import Block
-from gtfsrules.feed.encoding import as_utf8, guess_encoding, is_utf8, wide_encoding
+from gtfsrules.feed.encoding import as_utf8, guess_encoding, is_utf8, legacy_name, wide_encoding
 from gtfsrules.feed.grid import quotes_are_paired
 from gtfsrules.feed.layout import HEAD_BYTES, Layout, read_layout
 from gtfsrules.feed.members import CHUNK_BYTES, Readable
@@ -102,12 +102,14 @@ def _whole_rows_end(block: bytes, layout: Layout) -> int:
     return len(block)
 
 
-def decode_file(file: Readable) -> tuple[str, str]:
+def decode_file(file: Readable, named: str | None = None) -> tuple[str, str]:
     """The encoding of a file that stands alone, and a warning if that is a guess."""
     if wide := wide_encoding(next(file.chunks(4), b"")):
         return wide, ""
     if is_utf8(file.chunks()):
         return "utf-8", ""
+    if named:
+        return legacy_name(named), ""
     guess = guess_encoding([file])
     return guess.encoding, f"{file.name} {guess}"
 
@@ -123,6 +125,9 @@ def read_small_table(
     try:
         for data in source.blocks():
             block = Block(data, layout)
+            if (long_row := block.first_long_row()) is not None:
+                problem = "has more cells than the header. Put quotes around a value that holds a comma."
+                raise LineError(block.line_of(long_row), problem)
             first, blank = layout.head_lines + lines + 1, set(block.blank_rows())
             numbered = enumerate(zip(*map(block.column, layout.columns)))
             rows += [(first + block.line_of(at), row) for at, row in numbered if at not in blank]

@@ -44,16 +44,18 @@ class Stream:
         self.name, self.guess = name, ""
         read = file.read1 if isinstance(file, io.BufferedIOBase) else file.read
         self._chunks: Iterator[bytes] = iter(lambda: read(CHUNK_BYTES), b"")
-        if encoding:
-            check_encoding_name(encoding)
-        elif guesses and file.seekable():
-            encoding, self.guess = decode_file(_Seekable(name, file))
+        if file.seekable():
+            sample: Readable = _Seekable(name, file)
         else:
             head = self._peek_lines()
-            whole_lines: Readable = InMemory(name, head[: head.rfind(b"\n") + 1] or head)
-            encoding, self.guess = (
-                decode_file(whole_lines) if guesses else (wide_encoding(head) or "utf-8", "")
-            )
+            sample = InMemory(name, head[: head.rfind(b"\n") + 1] or head)
+        if encoding:
+            check_encoding_name(encoding)
+        if encoding == "utf-8" or not (encoding or guesses):
+            # Then a line that is not UTF-8 is one malformed record.
+            encoding = wide_encoding(next(sample.chunks(4), b"")) or "utf-8"
+        elif not encoding or not all(map(bytes.isascii, sample.chunks())):
+            encoding, self.guess = decode_file(sample, encoding)
         if encoding != "utf-8":
             self._chunks = as_utf8(name, self._chunks, encoding)
 

@@ -1,5 +1,6 @@
 """The spec's tables and fields, read from fields.tsv."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -108,3 +109,18 @@ def table_name(typed: str) -> str:
     """`stops` and `Stops.txt` both name stops.txt."""
     name = typed if "." in typed else f"{typed}.txt"
     return name.lower() if name.lower() in TABLES else name
+
+
+def slip_for(name: str, spec_names: Iterable[str]) -> str | None:
+    """The spec name that is one edit, one swap or only letter case away."""
+    name = name.lower()
+    for candidate in spec_names:
+        if abs(len(candidate) - len(name)) > 1:
+            continue
+        at = next((at for at, pair in enumerate(zip(name, candidate)) if pair[0] != pair[1]), None)
+        if at is None:
+            return candidate
+        typed, meant = name[at:], candidate[at:]
+        if meant in (typed[1:], typed[1::-1] + typed[2:]) or meant[1:] in (typed, typed[1:]):
+            return candidate
+    return None

@@ -1,22 +1,20 @@
 """`then` and `else`: each action with its keys and its entry in the reference."""
 
 from collections.abc import Mapping
-from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 from gtfsrules.errors import did_you_mean
-from gtfsrules.gtfs.spec import Field, field_of
+from gtfsrules.gtfs.spec import Field
 from gtfsrules.gtfs.values import canonical, equal_keys
 from gtfsrules.language.batch import Scope, Work
+from gtfsrules.language.call import CALL
 from gtfsrules.language.conditions import PATTERN, note_unreadable
 from gtfsrules.language.context import Context, Entries
 from gtfsrules.language.expressions import Template, Values
 from gtfsrules.language.lookup import LOOKUP
 from gtfsrules.language.nodes import Mark, Node
 from gtfsrules.language.patterns import compile_pattern
-from gtfsrules.language.plugins import DELETE, Callee
 from gtfsrules.language.shapes import (
-    COUNT,
     EDITED_FIELD,
     FLAG,
     READ_FIELD,
@@ -145,27 +143,6 @@ class Say(NamedTuple):
         work.messages.append((self.code, work.rows, texts))
 
 
-class Call(NamedTuple):
-    callee: Callee
-    table: str
-    fields: tuple[str, ...]
-    batch: int
-    concurrency: int
-
-    def apply(self, work: Work) -> None:
-        rows = [dict(zip(self.fields, map(str, cells))) for cells in zip(*map(work.values, self.fields))]
-        batches = [rows[start : start + self.batch] for start in range(0, len(rows), self.batch)]
-        replies = work.fail_errors(self.callee(batches, self.concurrency))
-        work.deleted += compress(work.rows, (reply is DELETE for reply in replies))
-        work.keep_only([reply is not DELETE for reply in replies])
-        changes = [reply for reply in replies if isinstance(reply, dict)]
-        for name in dict.fromkeys(name for change in changes for name in change):
-            field = field_of(self.table, name)
-            work.write_some(
-                name, [cell_for(field, change[name]) if name in change else None for change in changes]
-            )
-
-
 def _set(values: dict[Field, Template]) -> list[Action]:
     if not values:
         raise ValueError("set needs a field and its value.")
@@ -214,21 +191,6 @@ def _merge_into(target: Template, node: Node, context: Context) -> list[Action]:
     return [MergeInto(target)]
 
 
-def _call(given: dict[str, Any], node: Node, context: Context) -> list[Action]:
-    name, callees = given["name"], context.extensions.callees
-    batch, concurrency = given.get("batch", 100), given.get("concurrency", 4)
-    if not (1 <= batch <= 100_000 and 1 <= concurrency <= 64):
-        raise ValueError("batch goes from 1 to 100000, and concurrency from 1 to 64.")
-    if name not in callees:
-        problem = f"Nothing is named {name}. Load it with --plugin FILE.py or --service {name}=URL."
-        raise refuse(entries_of(node)["name"][1], context, problem + did_you_mean(name, callees))
-    context.rules_with_user_code.add(context.rule)
-    context.use("*", node.mark, "call")
-    return [
-        Call(callees[name], context.table, tuple(field.name for field in given["fields"]), batch, concurrency)
-    ]
-
-
 WORDS: dict[str, Action] = {"delete": Delete(), "keep": Keep(), "trim": Trim()}
 
 ACTIONS = (
@@ -273,12 +235,7 @@ ACTIONS = (
     ),
     Key(
         "call",
-        record(
-            Key("name", TEXT, "A function from `--plugin`, or a `--service`.", required=True),
-            Key("fields", one_or_list(READ_FIELD), "The fields to hand over.", required=True),
-            Key("batch", COUNT, "Rows in one call. 100 by default."),
-            Key("concurrency", COUNT, "Requests to a service at once, over the whole run. 4 by default."),
-        ).then(_call),
+        CALL.map(lambda call: [call]),
         "Hands fields to a function or service, and sets what comes back.",
     ),
 )

@@ -50,8 +50,10 @@ class Caution(NamedTuple):
 class Context:
     extensions: Extensions
     files: Mapping[str, RuleFile]
+    encoding: str | None  # of lookup tables and lists that are not UTF-8
     relations: Relations = field(default_factory=lambda: Relations({}))
     variables: dict[str, str] = field(default_factory=dict)
+    allowed: set[str] = field(default_factory=set)
 
     table: str = ""
     rule: int = 0
@@ -74,7 +76,7 @@ class Context:
     def read_text_beside(self, mark: Mark, path: str) -> tuple[Readable, str]:
         """The file and its encoding."""
         file = self.read_beside(mark, path)
-        encoding, guess = decode_file(file)
+        encoding, guess = decode_file(file, self.encoding)
         if guess:
             self.cautions.append(Caution("guessed-encoding", guess, mark))
         return file, encoding

@@ -18,6 +18,7 @@ class RuleFile(NamedTuple):
     text: str
     # Takes a path as the rule file writes it. Raises ValueError.
     read_beside: Callable[[str], Readable]
+    on_disk: set[Path]  # it, and what has been read beside it
 
 
 def find_rule_files(path: Path) -> Iterator[RuleFile]:
@@ -58,20 +59,25 @@ def _from_disk(path: Path, folder: Path) -> RuleFile:
             real = confined(path.parent / typed.replace("\\", "/"), typed)
             if not real.is_file():
                 raise ValueError(f"There is no file {typed}. Paths are relative to the rule file.")
+            on_disk.add(real)
             return _loaded(Member(typed, real, real.stat().st_size))
         except (OSError, RuntimeError) as error:
             raise ValueError(f"{typed} cannot be read: {error}") from None
 
-    confined(path, str(path))
+    on_disk = {confined(path, str(path))}
     with path.open("rb") as file:
         data = file.read(limits.RULE_FILE_BYTES + 1)
-    return RuleFile(path.as_posix(), _decode(path.as_posix(), data), read_beside)
+    return RuleFile(path.as_posix(), _decode(path.as_posix(), data), read_beside, on_disk)
 
 
 def _from_zip(path: Path) -> list[RuleFile]:
     members = {member.name: member for member in list_members(path)}
     names = sorted(name for name in members if _is_rule_file(name))
     folder = min(map(posixpath.dirname, names), key=len, default="")
+    if folder and (apart := [name for name in names if not name.startswith(f"{folder}/")]):
+        raise ValueError(
+            f"{path}: has rule files in {folder} and in {posixpath.dirname(apart[0])}. Zip one folder."
+        )
 
     def read_beside(typed: str) -> Readable:
         member = members.get(posixpath.normpath(posixpath.join(folder, typed)))
@@ -83,7 +89,9 @@ def _from_zip(path: Path) -> list[RuleFile]:
     for name in names:
         if posixpath.dirname(name) == folder:
             shown = f"{path.as_posix()}/{name}"
-            found.append(RuleFile(shown, _decode(shown, _loaded(members[name]).data), read_beside))
+            found.append(
+                RuleFile(shown, _decode(shown, _loaded(members[name]).data), read_beside, {path.resolve()})
+            )
     return found
 
 

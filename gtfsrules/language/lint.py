@@ -33,7 +33,7 @@ class Lint:
                 continue
             if adds:
                 self._check_new_name(table, spec.TABLES, mark)
-            elif table not in created and (self._headers is not None or _slip_for(table, spec.TABLES)):
+            elif table not in created and (self._headers is not None or spec.slip_for(table, spec.TABLES)):
                 self._unknown_tables.add(table)
                 problem = f"There is no table {table} in the spec or the feed.{did_you_mean(table, known)}"
                 self.mistakes.append(Mistake(mark, problem))
@@ -62,7 +62,7 @@ class Lint:
 
     def _check_unknown_field(self, use: Use, known: list[str]) -> None:
         if self._headers is None:
-            is_slip = _slip_for(use.name, known) or ("." in use.name and use.target in spec.TABLES)
+            is_slip = spec.slip_for(use.name, known) or ("." in use.name and use.target in spec.TABLES)
         else:
             is_slip = bool(known)  # a table that is declared but absent has no rows to read
         if is_slip:
@@ -80,7 +80,7 @@ class Lint:
             self.mistakes.append(Mistake(use.mark, f"{use.target} has no field {use.name}.{hint}"))
 
     def _check_new_name(self, name: str, spec_names: Iterable[str], mark: Mark) -> None:
-        if not (meant := _slip_for(name, spec_names)):
+        if not (meant := spec.slip_for(name, spec_names)):
             return
         problem = f"{name} would be created, and is not in the spec. Did you mean {meant}?"
         if "near-spec-name" in self._rules.settings.allow:
@@ -96,18 +96,3 @@ class Lint:
             if use.role == "write" and (reader := read.pop((use.target, use.name), None)):
                 text = f"{use.name} is written here, but the has at {reader.mark} reads it from the input"
                 yield Caution("has-reads-input", text, use.mark)
-
-
-def _slip_for(name: str, spec_names: Iterable[str]) -> str | None:
-    """The spec name that is one edit, one swap or only letter case away."""
-    name = name.lower()
-    for candidate in spec_names:
-        if abs(len(candidate) - len(name)) > 1:
-            continue
-        at = next((at for at, pair in enumerate(zip(name, candidate)) if pair[0] != pair[1]), None)
-        if at is None:
-            return candidate
-        typed, meant = name[at:], candidate[at:]
-        if meant in (typed[1:], typed[1::-1] + typed[2:]) or meant[1:] in (typed, typed[1:]):
-            return candidate
-    return None

@@ -18,18 +18,22 @@ StrPath = str | os.PathLike[str]
 _MISTAKES_SHOWN = 200
 
 
+def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
 def read_rules(
     paths: StrPath | Iterable[StrPath],
     variables: Mapping[str, str] | None = None,
     plugins: Iterable[Plugin] = (),
     services: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Rules:
     """Keeps the mistakes, so that they can be listed with those that only a feed shows."""
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    files = {file.path: file for path in paths for file in find_rule_files(Path(path))}
+    files = {file.path: file for path in as_paths(paths) for file in find_rule_files(path)}
     given = {name: str(value) for name, value in (variables or {}).items()}
     context = Context(
-        load_extensions(plugins, _connectors(services) if services else {}), files, variables=given
+        load_extensions(plugins, _connectors(services) if services else {}), files, encoding, variables=given
     )
 
     documents = [
@@ -41,6 +45,7 @@ def read_rules(
         )
     blocks = [node for node in documents if isinstance(node.value, dict) and "feed" in node.value]
     settings = read_feed_blocks(blocks, context)
+    context.allowed = settings.allow
     block_ids = set(map(id, blocks))
     sets = [RULE_SET.attempt(node, context) for node in documents if id(node) not in block_ids]
 
@@ -55,6 +60,7 @@ def read_rules(
         relations=context.relations,
         extensions=context.extensions,
         runs_user_code=bool(context.rules_with_user_code),
+        files=frozenset(path for file in files.values() for path in file.on_disk),
         uses_today=context.uses_today,
         uses=tuple(context.uses),
         named_tables=tuple(context.named_tables),

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from gtfsrules.errors import OutputError
 from gtfsrules.gtfs.relations import Relations
-from gtfsrules.language.actions import Action, Call, Delete, Keep, MergeInto, Say
+from gtfsrules.language.actions import Action, Delete, Keep, MergeInto, Say
+from gtfsrules.language.call import Call
 from gtfsrules.language.conditions import Matcher
 from gtfsrules.language.context import Caution, Entries, Use
 from gtfsrules.language.expressions import Template
@@ -120,6 +123,7 @@ class Rules:
     extensions: Extensions
     runs_user_code: bool
     uses_today: bool
+    files: frozenset[Path]  # all that was read for them
     # For the checks that need a feed.
     uses: tuple[Use, ...]
     named_tables: tuple[tuple[str, Mark, bool], ...]
@@ -128,6 +132,10 @@ class Rules:
 
     def sets_for(self, table: str) -> list[RuleSet]:
         return [rule_set for rule_set in self.sets if rule_set.table == table]
+
+    def protect(self, target: Path) -> None:
+        if target.resolve() in self.files:
+            raise OutputError(f"{target}: is one of the rules' own files. Pick another path.")
 
     def close(self) -> None:
         """Ends the connections to services. The next run opens new ones."""

@@ -55,10 +55,12 @@ class Extensions:
     callees: dict[str, Callee] = field(default_factory=dict)
 
 
-def load_extensions(plugins: Iterable[Plugin], services: Mapping[str, Callee]) -> Extensions:
+def load_extensions(plugins: Plugin | Iterable[Plugin], services: Mapping[str, Callee]) -> Extensions:
     extensions = Extensions(callees=dict(services))
+    is_one = isinstance(plugins, str | os.PathLike | ModuleType) or callable(plugins)
+    listed: Any = [plugins] if is_one else plugins
     seen: dict[str, Any] = {}
-    for target in (target for plugin in plugins for target in _offered(plugin)):
+    for target in (target for plugin in listed for target in _offered(plugin)):
         name, role = target.__name__, target._gtfsrules_role
         if seen.setdefault(name, target) is not target or name in services:
             raise GtfsRulesError(f"Two plugin functions or services are named {name}. Rename one.")

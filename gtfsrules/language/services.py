@@ -129,7 +129,7 @@ class Service:
     def _replies(self, body: bytes, expected: int) -> list[Reply]:
         try:
             results = json.loads(body, parse_float=Decimal)
-        except (ValueError, RecursionError):
+        except (ValueError, ArithmeticError, RecursionError):
             raise self._error("replied with something that is not JSON") from None
         if not isinstance(results, list):
             raise self._error("replied with something that is not a JSON array")

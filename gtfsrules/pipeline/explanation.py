@@ -36,8 +36,15 @@ class _Chosen:
     choice: ChooseRows
     columns: tuple[str, ...]
 
-    def __call__(self, draft: Draft) -> Extract:
-        return Extract.of(draft, self.choice.rows[draft.index], self.columns)
+    def __call__(self, draft: Draft) -> list[tuple[Row, dict[Cause, list[str]]]]:
+        """Each row, with all that wrote to it and the columns that they wrote."""
+        rows = Extract.of(draft, self.choice.rows[draft.index], self.columns).unpack()
+        writers: dict[int, dict[Cause, list[str]]] = {row.at.row: {} for row in rows}
+        for name, groups in draft.changes.written.items():
+            for cause, written in groups:
+                for row in writers.keys() & written:
+                    writers[row].setdefault(cause, []).append(name)
+        return [(row, writers[row.at.row]) for row in rows]
 
 
 def choose_rows(run: Run, table: str, wanted: Mapping[str, str], limit: int) -> ChooseRows:
@@ -59,7 +66,7 @@ def choose_rows(run: Run, table: str, wanted: Mapping[str, str], limit: int) -> 
 
 def explain_rows(run: Run, name: str, choice: ChooseRows) -> list[Explanation]:
     table = run[name]
-    extracts = list(table.scan(_Chosen(choice, run.planned_columns(name)), choice.rows))
+    found = list(table.scan(_Chosen(choice, run.planned_columns(name)), choice.rows))
     return [
         Explanation(
             place=table.place(row.at),
@@ -77,22 +84,20 @@ def explain_rows(run: Run, name: str, choice: ChooseRows) -> list[Explanation]:
                 for step in run.trace
                 if step.at == row.at
             ],
-            chains=_chains(run, row),
+            chains=_chains(run, {row.deleted: []} if row.deleted else writers),
         )
-        for extract in extracts
-        for row in extract.unpack()
+        for rows in found
+        for row, writers in rows
     ]
 
 
-def _chains(run: Run, row: Row) -> list[list[str]]:
-    causes: list[Cause] = [row.deleted] if row.deleted else sorted(set(row.writers.values()))
+def _chains(run: Run, writers: Mapping[Cause, list[str]]) -> list[list[str]]:
     chains = []
-    for cause in causes:
+    for cause, columns in sorted(writers.items()):
         actor = run.actors[cause.actor]
-        columns = [name for name, writer in row.writers.items() if writer == cause]
+        reasons = [reason_for(hop, columns if hop is cause.chain[-1] else []) for hop in cause.chain]
         hops = [
-            ": ".join(filter(None, (hop.table, reason_for(hop, columns if hop is cause.chain[-1] else []))))
-            for hop in cause.chain
+            f"{hop.table}: {reason}" if reason else hop.table for hop, reason in zip(cause.chain, reasons)
         ]
         chains.append([f"{actor.name}  {actor.mark}", *hops])
     return chains

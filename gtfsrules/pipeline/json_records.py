@@ -1,16 +1,14 @@
 """JSON objects as a block of rows."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from operator import methodcaller
 from typing import Any
 
-from gtfsrules.engine.columns import touched_columns
 from gtfsrules.engine.draft import Draft
 from gtfsrules.feed.json_text import members, to_json, with_keys, with_members
-from gtfsrules.feed.layout import Shape
 from gtfsrules.language.batch import Rows
 from gtfsrules.language.values import Number
 
@@ -90,6 +88,9 @@ class JsonRecords:
     def record(self, row: int) -> str:
         return self._texts[row]
 
+    def keys(self, row: int) -> Collection[str]:
+        return self._records[row]
+
     def padded_cells(self, row: int) -> dict[str, str]:
         return {
             name: text
@@ -100,26 +101,33 @@ class JsonRecords:
     def padded_rows(self, rows: Rows) -> Rows:
         return list(compress(rows, map(self.padded_cells, rows)))
 
-    def render(self, draft: Draft, shape: Shape, new_keys: Mapping[str, str]) -> bytes:
-        """A record that no rule changed keeps its text."""
-        written: dict[int, dict[str, str]] = {
-            row: {
-                new_keys.get(name, name): to_json(text.strip())
-                for name, text in self.padded_cells(row).items()
-                if new_keys.get(name) != ""
-            }
-            for row in draft.changes.trimmed
-        }
-        for name, source in touched_columns(draft, shape):
-            column = draft.now(name)
-            for row in draft.differing(name, source):
-                value = column[row]
-                written.setdefault(row, {})[name] = value if type(value) is Number else to_json(value)
-        lines = []
-        for row in draft.live:
-            text, keys = self._texts[row], self._records[row]
-            if new_keys and not new_keys.keys().isdisjoint(keys):
+
+class JsonDraft(Draft):
+    def _differs(self, old: list[str], new: list[str]) -> list[bool]:
+        """A number differs from the text that spells it."""
+        return [
+            was != value or (type(value) is Number and type(was) is not Number)
+            for was, value in zip(old, new)
+        ]
+
+
+def render_records(block: JsonRecords, draft: Draft, moves: Sequence[Mapping[str, str]]) -> list[str]:
+    """The live records. `moves` are the renames and drops of keys, in order. All else keeps its text."""
+    written: dict[int, dict[str, str]] = {}
+    for name in draft.changes.written:
+        column = draft.now(name)
+        for row in draft.alive(sorted(draft.authored(name))):
+            value = column[row]
+            written.setdefault(row, {})[name] = value if type(value) is Number else to_json(value)
+    lines = []
+    for row in draft.live:
+        text, keys = block.record(row), block.keys(row)
+        if row in draft.changes.trimmed:
+            trimmed = {name: to_json(value.strip()) for name, value in block.padded_cells(row).items()}
+            text = with_members(text, keys, trimmed)
+        for new_keys in moves:
+            if not new_keys.keys().isdisjoint(keys):
                 text = with_keys(text, new_keys)
                 keys = members(text)
-            lines.append(with_members(text, keys, written[row]) if row in written else text)
-        return "\n".join([*lines, ""]).encode(errors="backslashreplace")
+        lines.append(with_members(text, keys, written[row]) if row in written else text)
+    return lines

@@ -47,9 +47,10 @@ class Job:
 
 def apply(job: Job) -> Result:
     if job.output:
+        job.rules.protect(job.output)
         check_target(job.output, job.feed)
     for path in job.reports:
-        formats.check_report_path(path, job.feed, job.output)
+        formats.check_report_path(path, job.feed, job.output, job.rules)
     if job.validate:
         from gtfsrules.pipeline.validator import load_validator
 

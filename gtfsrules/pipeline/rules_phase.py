@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from gtfsrules.consistency import keys, services, stations, transfers, translations
-from gtfsrules.engine import ledger, queries
+from gtfsrules.consistency import keys, services, transfers, translations
+from gtfsrules.consistency.family import Family
+from gtfsrules.engine import ledger, orphans, queries
 from gtfsrules.engine.cascade import fates_of
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.duplicates import duplicates, watch_for_duplicates
@@ -11,7 +12,7 @@ from gtfsrules.engine.evaluator import Evaluator
 from gtfsrules.engine.links import Having, resolve_has, scope_for, today_text
 from gtfsrules.engine.passes import Step
 from gtfsrules.engine.run import Run
-from gtfsrules.engine.steps import ChooseRows, DeleteAll, Follow, MoveColumns, release_doomed
+from gtfsrules.engine.steps import ChooseRows, DeleteAll, Follow, MoveColumns
 from gtfsrules.errors import did_you_mean
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import LABELS, Reference
@@ -20,6 +21,7 @@ from gtfsrules.language.expressions import TODAY, Template
 from gtfsrules.language.model import RuleSet
 from gtfsrules.language.values import cell_for
 from gtfsrules.pipeline.foresight import watch_ahead
+from gtfsrules.pipeline.verdicts import warn_of_missing_references
 
 _BEFORE_RULES = {spec.TRANSFERS: transfers.follow_moved_trips, spec.TRANSLATIONS: translations.follow_texts}
 _CALENDARS = (spec.CALENDAR, spec.CALENDAR_DATES)
@@ -82,20 +84,20 @@ class _TableRun:
 
     def run(self, dropped_as: str | None) -> None:
         run, name = self._run, self._table.name
+        # A column that is renamed to a reference's name is one from the start.
+        if self._sets and self._sets[0].rename_columns:
+            self._move_columns(self._sets[0], "rename_columns", self._sets[0].rename_columns)
         rescuable = self._follow_references()
-        family = (
-            stations.Family(run)
-            if name == spec.STOPS and "parent_station" in run.planned_columns(name)
-            else None
-        )
+        family = Family(run) if name == spec.STOPS and "parent_station" in run.planned_columns(name) else None
         for rule_set in self._sets:
             first_actor = len(run.actors)
             self._run_set(rule_set)
             if family:
                 self._flush(final=False)
-                family.follow(range(first_actor, len(run.actors)))
+                sets_parents = any("parent_station" in rule.writes for rule in rule_set.rules)
+                family.follow(range(first_actor, len(run.actors)), sets_parents)
         if rescuable:
-            self._steps.append(release_doomed)
+            self._steps.append(orphans.release)
         if dropped_as:
             self._steps.append(DeleteAll(Cause.of(_drop_member(run, name, dropped_as), name)))
         self._flush(final=self._changes_rows and not dropped_as)
@@ -115,6 +117,7 @@ class _TableRun:
         for reference in references:
             if reference.column in rescuable and reference.kind in events:
                 self._reborn.setdefault(reference.column, set()).update(events[reference.kind].reborn)
+        warn_of_missing_references(run, name, events)
         watch_ahead(run, name, fates)
         if fates:
             self._add(Follow(name, fates, input_ids=True, rescuable=rescuable))
@@ -122,7 +125,7 @@ class _TableRun:
 
     def _run_set(self, rule_set: RuleSet) -> None:
         run, name = self._run, self._table.name
-        if rule_set.rename_columns:
+        if rule_set.rename_columns and rule_set is not self._sets[0]:
             self._move_columns(rule_set, "rename_columns", rule_set.rename_columns)
         if rule_set.drop_duplicates:
             self._drop_duplicates(rule_set)

@@ -1,10 +1,10 @@
 """What there is to say about the rules themselves, and about the input."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from datetime import date
 
 from gtfsrules.engine.journal import Journal
-from gtfsrules.engine.run import Run
+from gtfsrules.engine.run import Event, Run
 from gtfsrules.gtfs import spec
 from gtfsrules.language.model import Rule
 from gtfsrules.terminal import counted, shortened
@@ -60,3 +60,13 @@ def judge_input(run: Run, rewritten: list[str]) -> None:
             and not {"trans_id", *spec.TABLES[name]} & {*header, *run[name].columns}
         ):
             run.say("unknown-header", f"its header is {shortened(','.join(header))}", place=name)
+
+
+def warn_of_missing_references(run: Run, name: str, events: Mapping[str, Event]) -> None:
+    """A required column that is not found is most likely misspelt, and no cascade can reach it."""
+    missing = [column for column, field in spec.TABLES.get(name, {}).items() if field.required]
+    missing = [column for column in missing if run.headers.get(name) and not run.has_column(name, column)]
+    for reference in run.relations.references(name, missing):
+        if (event := events.get(reference.kind)) and (event.gone or event.renamed):
+            text = f"it has no column {reference.column}, so deletes and renames cannot follow"
+            run.say("unknown-header", text, place=name)

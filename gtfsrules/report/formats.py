@@ -3,11 +3,13 @@
 import importlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from gtfsrules.errors import GtfsRulesError, OutputError, RuleError
 from gtfsrules.feed.output import check_outside, replacing
+from gtfsrules.language.model import Rules
 from gtfsrules.report.model import Message, MessageGroup, Result
 
 Format = Literal["text", "json", "markdown", "github", "html"]
@@ -41,7 +43,9 @@ def format_of(path: Path) -> Format | None:
     return _BY_EXTENSION.get(path.suffix.lower())
 
 
-def check_report_path(path: Path, feed: Path, output: Path | None) -> None:
+def check_report_path(path: Path, feed: Path, output: Path | None, rules: Rules | None) -> None:
+    if rules:
+        rules.protect(path)
     if not format_of(path) and path.suffix.lower() != CHANGE_LOG:
         raise OutputError(f"{path}: a report's name must end in {', '.join(_BY_EXTENSION)} or {CHANGE_LOG}.")
     check_outside(path, feed)
@@ -60,11 +64,18 @@ def write_reports(result: Result, paths: Iterable[Path], changes: Iterable[tuple
             write_changes(path, changes)
 
 
-def failure_result(error: GtfsRulesError, feed: Path, output: Path | None) -> Result:
-    """The report of a run that could not be made."""
+def report_failure(
+    error: GtfsRulesError, feed: Path, output: Path | None, paths: Iterable[Path], rules: Rules | None
+) -> Result:
+    """Writes the reports of a run that could not be made, so that no earlier one is taken for this one's."""
     mistakes = error.mistakes if isinstance(error, RuleError) else ()
     messages = [Message("error", "bad-rule", problem, source=source) for source, problem in mistakes]
-    groups = [
-        MessageGroup([message], 1) for message in messages or [Message("error", "cannot-run", str(error))]
-    ]
-    return Result(feed=str(feed), output=str(output) if output else None, message_groups=groups)
+    groups = [MessageGroup([one], 1) for one in messages or [Message("error", "cannot-run", str(error))]]
+    result = Result(feed=str(feed), output=str(output) if output else None, message_groups=groups)
+    for path in paths:
+        # Until the rules are read, any .csv or .txt file may be one of theirs.
+        if (rules and not rules.mistakes) or format_of(path) in SHOW_RIDERS or not path.exists():
+            with suppress(OutputError):
+                check_report_path(path, feed, output, rules)
+                write_reports(result, [path], changes=())
+    return result

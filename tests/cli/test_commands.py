@@ -214,3 +214,16 @@ def test_a_missing_extra_is_named_with_its_install_command(bench):
     bench.file("gtfs_guru.py", "raise ImportError")
     done = bench.command(*APPLY, "--dry-run", "--validate")
     assert done.returncode == 2 and "pip install '.[validate]'" in done.stderr
+
+
+def test_the_rules_own_files_are_never_written(bench):
+    table = "stop_id,stop_desc\nhub,x\n"
+    bench.file("fixes.csv", table)
+    rules = Path(bench.save(rule("stops", "", "{lookup: {table: fixes.csv, key: stop_id}}"))).read_bytes()
+    for arguments in (
+        [*APPLY, "--dry-run", "--report", "fixes.csv"],
+        ["rows", "-r", "rules.yaml", "--file", "stops", "--rejects", "rules.yaml"],
+    ):
+        done = bench.command(*arguments)
+        assert done.returncode == 2 and "one of the rules' own files" in done.stderr
+    assert (Path("fixes.csv").read_text(), Path("rules.yaml").read_bytes()) == (table, rules)

@@ -174,3 +174,29 @@ def test_on_a_live_pipe_each_record_comes_out_at_once(bench, flags, exchanges):
             process.stdin.flush()
             assert process.stdout.readline().decode() == f"{expected}\n"
     assert process.returncode == 0
+
+
+def test_a_key_is_renamed_record_by_record(bench):
+    rules = "file: things\nrename_columns: {a: b}\ndrop_columns: c\n---\n" + rule(
+        "things", "{b: 1}", "{set: {c: '${number(b)}', b: '${1}'}}"
+    )
+    output, result = stream(bench, rules, b'{"a": "1"}\n{"b":2}\n{"a": 1, "b": 2}\n', jsonl=True)
+    assert output == b'{"b": 1, "c": 1}\n{"b":2}\n'
+    assert (result.changed, result.unchanged, result.failed) == (1, 1, 1)
+
+
+def test_a_named_encoding_is_for_input_that_is_not_utf_8(bench):
+    for encoding in ("utf-8", "cp850"):
+        assert (
+            stream(bench, DOUBLE, "n,x\n1,Müller\n".encode(encoding), encoding="cp850")[0].decode()
+            == "n,x,twice\n1,Müller,\n"
+        )
+
+
+def test_rejects_that_cannot_be_written_fail_the_run(bench):
+    class Broken(io.BytesIO):
+        def write(self, data):
+            raise BrokenPipeError
+
+    with pytest.raises(gtfsrules.OutputError):
+        stream(bench, rule("things", "", "delete"), b"n\n1\n", rejects=Broken())

@@ -120,3 +120,26 @@ def test_a_translation_goes_when_the_stop_of_its_transfer_is_cleared(bench):
         "translations.txt"
         not in bench.run(rule("stop_times", "{trip_id: u1_east, stop_id: stop4}", "delete")).after
     )
+
+
+def test_an_added_fare_goes_with_its_last_rule_too(bench):
+    outcome = bench.run(
+        "file: fare_attributes\nadd: [{fare_id: new, price: 1, "
+        "currency_type: EUR, payment_method: 1, agency_id: city}]",
+        "file: fare_rules\nadd: [{fare_id: new, route_id: ice}]",
+        rule("trips", "{route_id: ice}", "delete"),
+        "feed: {prune: route}",
+    )
+    assert outcome.differing == {"routes.txt", "trips.txt", "stop_times.txt"}
+
+
+def test_an_added_translation_wins_over_one_that_follows_its_text(bench):
+    added = (
+        "file: translations\nadd: [{table_name: stops, field_name: stop_name, "
+        "language: en, translation: Own, field_value: New}]"
+    )
+    assert bench.run(rename("{stop_id: stop2}", "New"), added).column("translations.txt", "translation") == [
+        "Old Gasworks",
+        "Lake Ferry",
+        "Own",
+    ]

@@ -178,3 +178,55 @@ def test_draft_flex_follows_a_location_only_where_no_stop_has_the_id(bench):
     assert outcome.calls("DRAFT", "stop_id") == ["x:F0", "x:AR1", "x:G0"]
     assert "x:S0" not in outcome.column("stop_times.txt", "stop_id")
     assert json.loads(outcome.after["locations.geojson"])["features"][0]["id"] == "x:F0"
+
+
+@pytest.mark.parametrize(
+    ("renames", "code"),
+    [("{hub_u: u}", "dangling-reference"), ("{hub_u: u, hub: hub_u}", "wrong-location-type")],
+)
+def test_an_id_written_back_after_a_rename_is_checked(bench, renames, code):
+    back = rule("stop_times", "{stop_id: u, trip_id: u1_late}", "{set: {stop_id: hub_u}}")
+    assert bench.run(rule("stops", "", f"{{map: {{field: stop_id, values: {renames}}}}}"), back).codes == [
+        code
+    ]
+
+
+def test_a_cleared_cell_is_blank_to_a_rule_that_looks_for_blanks(bench):
+    bench.append("shapes.txt", "other,52.5,13.4,1,0", "other,52.6,13.4,2,9")
+    outcome = bench.run(
+        rule("shapes", "{shape_id: u1_east}", "delete"),
+        rule("trips", "{shape_id: u1_east}", "{warn: seen}"),
+        rule("trips", "{shape_id: '', trip_id: u1_late}", "{set: {shape_id: other}}"),
+        rule("trips", "", "{map: {field: shape_id, values: {other: other}}}") + "    expect: any",
+    )
+    assert (outcome.column("trips.txt", "shape_id")[:3], outcome.codes) == (["", "", "other"], [])
+
+
+def test_an_orphan_is_no_duplicate_though_a_rule_might_save_it(bench):
+    bench.swap("stop_times.txt", "ferry,11:20:00", "ferry,11:20:00,11:20:00,depot,2,,,\nferry,11:20:00")
+    unrelated = rule("stop_times", "{stop_id: stop5}", "{set: {stop_id: stop4}}") + "drop_duplicates: first"
+    assert bench.run(rule("stops", "{stop_id: depot}", "delete"), unrelated).calls("ferry", "stop_id") == [
+        "pier1",
+        "pier2",
+    ]
+
+
+def test_a_column_renamed_to_a_reference_cascades(bench):
+    bench.swap("trips.txt", "route_id", "line")
+    delete = rule("routes", "{route_id: f10}", "delete")
+    assert "trips.txt: it has no column route_id" in bench.run(delete).texts
+    assert bench.run(delete, "file: trips\nrename_columns: {line: route_id}", strict=True).gone(
+        "trips.txt", "trip_id"
+    ) == ["ferry"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "code"),
+    [
+        (rule("location_groups", "{location_group_id: G0}", "{merge_into: F0}"), "merge-target"),
+        (rule("stop_times", "{location_id: F0}", "{set: {location_id: G0}}"), "dangling-reference"),
+    ],
+)
+def test_a_group_is_no_feature(bench, rules, code):
+    bench.members = to_members(generate(1))
+    assert bench.run(rules).codes == [code]

@@ -42,3 +42,21 @@ def test_dates_spares_the_services_of_booking_rules_and_those_only_timeframes_us
     bench.members = to_members(feed)
     outcome = bench.run("feed: {dates: {to: 2027-07-04}}")
     assert outcome.column("calendar.txt", "end_date") == ["20270704", "20270704", "20271231", "20271231"]
+
+
+def test_dates_comes_after_the_rules_that_name_a_service(bench):
+    outcome = bench.run(
+        "feed: {dates: {from: 2027-05-03, to: 2027-05-05}}",
+        rule("calendar_dates", "{service_id: summer}", "{merge_into: weekend}"),
+        rule("trips", "{trip_id: shuttle}", "{set: {service_id: weekend}}"),
+    )
+    assert outcome.gone("trips.txt", "trip_id") == ["u1_late", "shuttle", "ice_west", "ferry"]
+
+
+def test_a_service_can_take_the_id_of_a_deleted_one(bench):
+    outcome = bench.run(
+        rule("calendar", "{service_id: weekday}", "delete"),
+        rule("calendar", "", "{set: {service_id: weekday}}"),
+    )
+    assert outcome.column("trips.txt", "trip_id", "service_id")[:2] == ["u1_late/weekday", "ice_west/weekday"]
+    assert outcome.column("calendar_dates.txt", "service_id", "exception_type")[0] == "weekday/1"

@@ -76,3 +76,15 @@ def test_pruning_keeps_a_platform_that_is_a_link(bench):
         "hall",
         "zone",
     ]
+
+
+def test_a_parent_that_is_set_to_the_id_it_had_names_that_ids_new_owner(bench):
+    bench.append("stops.txt", "other,Other,52.5,13.4,,1,,")
+    outcome = bench.run("""
+        file: stops
+        rules:
+          - {name: close, when: {stop_id: hub}, then: delete}
+          - {name: succeed, when: {stop_id: other}, then: {set: {stop_id: hub}}}
+          - {name: stay, when: {parent_station: hub}, then: {set: {parent_station: hub}}}
+    """)
+    assert outcome.gone("stops.txt", "stop_name") == ["Spreeplatz (Berlin)"]

@@ -135,3 +135,29 @@ def test_a_transfer_follows_its_trip_off_a_deleted_route(bench):
         rule("routes", "{route_id: ice}", "delete"), rule("trips", "{route_id: ice}", "{set: {route_id: s7}}")
     )
     assert outcome.column("transfers.txt", "from_route_id", "from_trip_id") == ["s7/ice_west"]
+
+
+def test_a_call_is_not_lost_with_a_repeat_of_its_row(bench):
+    bench.append("stop_times.txt", "u1_east,08:14:00,08:14:00,stop4,5,,,5.2")
+    bench.append("transfers.txt", ",,u1_east,u1_west,4,")
+    assert bench.run("file: stop_times\ndrop_duplicates: identical").differing == {"stop_times.txt"}
+
+
+def test_an_old_step_back_does_not_excuse_a_new_one(bench):
+    bench.swap("stop_times.txt", "u1_east,08:00:00", "u1_east,08:01:00")
+    early = rule(
+        "stop_times",
+        "{trip_id: u1_east, stop_id: stop4}",
+        "{set: {arrival_time: 01:00:00, departure_time: 01:00:00}}",
+    )
+    assert bench.run(rule("stops", "{stop_id: stop2}", "delete"), early).codes == ["times-backwards"]
+
+
+def test_a_transfer_follows_its_trip_to_a_route_that_has_taken_the_old_id(bench):
+    bench.put(
+        "transfers.txt",
+        "from_stop_id,to_stop_id,from_route_id,from_trip_id,transfer_type\nhub,hub,ice,ice_west,1\n",
+    )
+    routes = rule("routes", "", "{map: {field: route_id, values: {ice: old, s7: ice}}}")
+    outcome = bench.run(routes, rule("trips", "{route_id: old}", "{set: {route_id: ice}}"))
+    assert outcome.column("transfers.txt", "from_route_id") == ["ice"]

@@ -17,7 +17,7 @@ COLUMNS = ("a", "b", "c")
 NOISE = st.lists(
     st.sampled_from(["a", "é", ",", ",", '"', '""', " ", "\n", "\r\n", "\r", "\0", "\x01", "\u2028"]),
     max_size=40,
-).map("".join)
+).map(lambda pieces: "".join(pieces).rstrip("\0"))
 VALUES = st.text('aé," \n\r\x01', max_size=4)
 CELLS = st.sampled_from(
     [

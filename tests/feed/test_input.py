@@ -247,3 +247,53 @@ def test_other_compression_is_read_and_written_as_deflate(bench, monkeypatch, me
     assert read_zip("other-out.zip") == expected
     with zipfile.ZipFile("other-out.zip") as archive:
         assert {info.compress_type for info in archive.infolist()} == {zipfile.ZIP_DEFLATED}
+
+
+@pytest.mark.parametrize("start", ['"\ufeffroute_id"', "ï»¿route_id", '\t"route_id"'])
+def test_a_damaged_first_name_is_still_found(bench, start):
+    bench.swap("trips.txt", "route_id", start)
+    assert b"ferry" not in bench.run(rule("routes", "{route_id: f10}", "delete")).after["trips.txt"]
+
+
+def test_a_bom_on_a_legacy_table(bench):
+    bench.put("stops.txt", b"\xef\xbb\xbf" + bench.members["stops.txt"].decode().encode("cp1252"))
+    assert bench.run("feed: {}").after == sample()
+    assert "stops.txt:7: holds bytes that are not utf-8" in bench.error("feed: {}", encoding="utf-8")
+
+
+def test_one_utf_8_name_among_many_is_not_garbled(bench):
+    names = "".join(f"{number},0,Süd {number}\n" for number in range(9))
+    bench.put(
+        "levels.txt", f"level_id,level_index,level_name\n{names}".encode("cp1252") + "x,0,Café\n".encode()
+    )
+    assert "mixes UTF-8" in bench.error("feed: {}")
+
+
+@pytest.mark.parametrize("ending", [b"\x1a", b"\0\0"])
+def test_an_end_of_file_mark_is_not_part_of_the_last_value(bench, ending):
+    bench.put("directions.txt", b"direction,route_id\nEast,u1\nWest,f10" + ending)
+    assert (
+        bench.run(rule("routes", "{route_id: f10}", "delete")).after["directions.txt"]
+        == b"direction,route_id\nEast,u1\n"
+    )
+
+
+def test_outside_the_spec_no_row_of_data_passes_for_the_header(bench):
+    bench.put("staff.txt", "first-name,secret\nAnn,abc\nprice,4\n")
+    assert bench.run("file: staff\ndrop_columns: secret").after["staff.txt"] == b"first-name\nAnn\nprice\n"
+
+
+def test_a_file_both_beside_and_inside_the_feeds_folder_is_kept_twice(bench):
+    bench.members = {f"gtfs/{name}": data for name, data in sample().items()} | {
+        "gtfs/LICENSE": b"a",
+        "LICENSE": b"b",
+    }
+    assert bench.run("feed: {}").after == sample() | {"gtfs/LICENSE": b"a", "LICENSE": b"b"}
+
+
+def test_a_utf_8_name_without_its_flag_is_kept(bench):
+    bench.put("Lxxsez.md", b"x")
+    bench.save("feed: {}")
+    bench.file("in.zip", (bench.folder / "in.zip").read_bytes().replace(b"Lxxsez", "Lésez".encode()))
+    gtfsrules.apply("in.zip", "rules.yaml", "out.zip")
+    assert "Lésez.md" in read_zip("out.zip")

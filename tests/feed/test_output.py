@@ -20,7 +20,8 @@ public class Count {
             while (in.getNextEntry() != null) streamed += in.readAllBytes().length;
         }
         try (var zip = new ZipFile(arguments[0])) {
-            for (var entry : java.util.Collections.list(zip.entries())) listed += zip.getInputStream(entry).readAllBytes().length;
+            for (var entry : java.util.Collections.list(zip.entries()))
+                listed += zip.getInputStream(entry).readAllBytes().length;
         }
         System.out.print(streamed + " " + listed);
     }
@@ -66,7 +67,7 @@ def test_other_programs_open_the_zip(bench, treat_as_large, monkeypatch, reader,
     [
         ("in.zip", "is the input"),
         (".", "not empty"),
-        ("rules.yaml", "no .zip file"),
+        ("rules.yaml", "own files"),
         ("rules.yaml/out.zip", "cannot be written"),
     ],
 )

@@ -131,7 +131,8 @@ LOOKUP = rule("stops", "", "{lookup: {table: fixes.csv, key: [stop_name, parent_
             "stop_name,parent_station.stop_id,stop_lat,stop_desc\nMühlenufer (Berlin),,52.6,\nNowhere,,1,x\n"
         ).encode(),
         (
-            "Fixes\r\n\r\nSTOP_NAME;parent_station.stop_id;Stop_Lat;stop_desc;\r\nMühlenufer "
+            "Fixes\r\n\r\nSTOP_NAME;parent_station.stop_id;Stop_Lat;stop_desc;\r\n"
+            "Mühlenufer "
             "(Berlin);;52,6;;\r\n;;;;\r\nNowhere;;1;x;\r\n"
         ).encode("cp1252"),
         (
@@ -162,6 +163,7 @@ def test_lookup_by_expression_into_blanks(bench):
             "date,exception_type\n20270506,1\n2027-05-06,2\n",
             "days.csv:3: the key 2027-05-06 has other values on line 2",
         ),
+        ("date,exception_type\n20270506,1,5\n", "days.csv:2: has more cells than the header"),
         ("date,exception_type\n06.05.2027,1\n", "days.csv:2: 06.05.2027 is not a date"),
     ],
 )

@@ -110,39 +110,11 @@ def survives(folder, text):
     return False
 
 
-TOKENS = [
-    "arrival_time",
-    "stop_sequence",
-    "stop_id",
-    "trip.route_id",
-    "today",
-    "vars.x",
-    "1",
-    "0",
-    "2.5",
-    "99999999999999999999",
-    "'a'",
-    "'('",
-    "'8:00:00'",
-    "'2027-01-04'",
-    "''",
-    "+",
-    "-",
-    "*",
-    "/",
-    "%",
-    "(",
-    ")",
-    ",",
-    " or ",
-    "}",
-    "${",
-    ".",
-    "'",
-    "\\",
-]
+ATOMS = ["arrival_time", "stop_sequence", "stop_id", "trip.route_id", "today", "1", "0", "2.5", "9" * 20]
+ATOMS += ["'a'", "'('", "'8:00:00'", "'2027-01-04'", "''"]
+TOKENS = [*ATOMS, *"+-*/%(),}.'\\", " or ", "${", "vars.x"]
 EXPRESSIONS = st.recursive(
-    st.sampled_from(TOKENS[:15]),
+    st.sampled_from(ATOMS),
     lambda inner: (
         st.tuples(inner, st.sampled_from([*"+-*/%", " or "]), inner).map(lambda parts: f"({''.join(parts)})")
         | st.tuples(

@@ -178,3 +178,18 @@ def test_a_service_that_never_answers_times_out(bench, server, monkeypatch):
     monkeypatch.setattr(services, "TIMEOUT_SECONDS", 0.05)
     server.behave = lambda number, rows: time.sleep(1)
     assert "Timeout, 5 times" in bench.error(CALL, services=server.services, kind=ServiceError)
+
+
+def test_a_reply_may_echo_a_linked_field_but_not_misspell_a_column(bench):
+    extra = {}
+
+    @gtfsrules.row_function
+    def signs(row):
+        return row | sign(row) | extra
+
+    assert list(bench.run(CALL, plugins=[signs]).rows("stop_times.txt")[0])[8:] == ["stop_headsign"]
+    extra["stop_headsing"] = "x"
+    assert (
+        "stop_headsing came back, where stop_headsign seems to be meant"
+        in bench.run(CALL, plugins=[signs]).texts
+    )

@@ -17,16 +17,24 @@ BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not BROWSER, reason="Chromium is not on the PATH")
 
 PROBE = """<script>
-const visibleRules = () => [...document.querySelectorAll(".rule")].filter(n => n.offsetHeight).map(n => n.querySelector("b").textContent);
-const box = selector => document.querySelector(selector)?.getBoundingClientRect().width ?? null;
-const seen = {rules: visibleRules(), text: document.querySelector("main").innerText, scripts: document.scripts.length,
-  requests: performance.getEntriesByType("resource").length, background: getComputedStyle(document.body).backgroundColor,
-  overflow: document.documentElement.scrollWidth - innerWidth, chart: box(".chart .after"), bar: box(".bar span"),
-  dots: ["kept", "moved", "removed"].map(f => document.querySelector(".dots." + f).getAttribute("d").split("M").length - 1)};
+const all = selector => [...document.querySelectorAll(selector)];
+const rulesShown = () => all(".rule").filter(n => n.offsetHeight).map(n => n.querySelector("b").textContent);
+const widthOf = selector => document.querySelector(selector)?.getBoundingClientRect().width ?? null;
+const seen = {
+  rules: rulesShown(),
+  text: document.querySelector("main").innerText,
+  scripts: document.scripts.length,
+  requests: performance.getEntriesByType("resource").length,
+  background: getComputedStyle(document.body).backgroundColor,
+  overflow: document.documentElement.scrollWidth - innerWidth,
+  chart: widthOf(".chart .after"),
+  bar: widthOf(".bar span"),
+  dots: all(".dots").map(path => path.getAttribute("d").split("M").length - 1),
+};
 const filter = document.getElementById("filter");
 filter.value = "TRANSFERS";
 filter.dispatchEvent(new Event("input"));
-seen.filtered = visibleRules();
+seen.filtered = rulesShown();
 document.title = JSON.stringify(seen);
 </script>"""
 
