@@ -1,5 +1,6 @@
 """The wall time of a command, and the peak memory of all its processes."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import psutil
 
 GTFSRULES = [sys.executable, "-m", "gtfsrules"]
+_AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 class Cost(NamedTuple):
@@ -37,7 +39,7 @@ def run_once(command: Sequence[object], folder: Path, stdin: Path | None = None,
         output, errors = (files.enter_context((folder / name).open("wb")) for name in ("stdout", "stderr"))
         start, peak = time.perf_counter(), 0.0
         process = subprocess.Popen(
-            list(map(str, command)), cwd=folder, stdin=source, stdout=output, stderr=errors
+            list(map(str, command)), cwd=folder, stdin=source, stdout=output, stderr=errors, env=_AS_INSTALLED
         )
         while watch and process.poll() is None:
             peak = max(peak, _memory(process.pid))

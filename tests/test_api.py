@@ -10,7 +10,7 @@ from tests.support import ROOT, rule
 # Small tables are sent to workers here, as large ones are anywhere.
 PREAMBLE = """
 import multiprocessing, threading
-import gtfsrules
+import gtfsrules.engine.table
 gtfsrules.engine.table.SMALL_BYTES, gtfsrules.engine.table.WORKERS_FROM_BYTES = 0, 1000
 def work():
     print(gtfsrules.apply("in.zip", "rules.yaml", "out.zip", jobs=2).totals.deleted, flush=True)

@@ -196,7 +196,7 @@ def explain(
     """Follow rows through the rules, step by step."""
     with guarded():
         loaded, wanted = (
-            options.load(rules, variables, plugins, services),
+            options.load(rules, variables, plugins, services, encoding),
             options.pairs(where, "FIELD=VALUE"),
         )
         rows = gtfsrules.explain(

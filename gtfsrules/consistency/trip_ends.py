@@ -46,6 +46,20 @@ class UntimedEnds:
         return untimed, written & untimed
 
 
+@dataclass(frozen=True)
+class LostStarts:
+    """The input ids of the trips whose first row in this block was deleted, or moved to another trip."""
+
+    def __call__(self, draft: Draft) -> set[str]:
+        moved = (rows for cause, rows in draft.writes("trip_id") if cause.direct)
+        lost = set[int]().union(*draft.changes.deleted.values(), *moved)
+        if not lost:
+            return set()
+        order = sequence_order(draft.before("stop_sequence"))[::-1]
+        first_rows = dict(zip(map(draft.before("trip_id").__getitem__, order), order))
+        return set(compress(first_rows, map(lost.__contains__, first_rows.values())))
+
+
 def repair_ends(run: Run) -> None:
     calls = run[STOP_TIMES]
     shortened = set().union(*calls_taken(run).values())
@@ -55,9 +69,11 @@ def repair_ends(run: Run) -> None:
     for untimed, written in calls.ask(UntimedEnds()):
         suspects |= written | (untimed & shortened)
     headways: dict[str, list[Row]] = {}
-    for row in queries.rows(
-        run[FREQUENCIES], "trip_id", "start_time", "end_time", where=("trip_id", shortened)
-    ):
+    late_starters: set[str] = set()
+    for trips in calls.ask(LostStarts()) if shortened and FREQUENCIES in run else ():
+        late_starters.update(shortened.intersection(map(run.event("trip").final, trips)))
+    where = "trip_id", late_starters
+    for row in queries.rows(run[FREQUENCIES], "trip_id", "start_time", "end_time", where=where):
         headways.setdefault(row["trip_id"], []).append(row)
     columns = (*TIMES, *_WINDOWS, "shape_dist_traveled", "timepoint")
     for trip in trips_with_calls(run, suspects | headways.keys(), *columns):

@@ -1,10 +1,11 @@
 """Checks of what rules wrote: types, required fields, and references. What the input had is not judged."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress, islice
+from operator import not_
 from typing import Any
 
 from gtfsrules.consistency import stations
@@ -17,7 +18,7 @@ from gtfsrules.engine.run import Run
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import STOP_TYPES_ALLOWED, Only
 from gtfsrules.gtfs.validity import expectation_missed
-from gtfsrules.language.batch import Rows, pick
+from gtfsrules.language.batch import Rows, minus, pick
 from gtfsrules.terminal import shortened
 
 _NOTES_PER_BLOCK = 100
@@ -67,16 +68,26 @@ class Written:
         return found
 
     def _check_rows(self, draft: Draft, found: _Found, writes: _Writes) -> None:
-        added = draft.changes.added if draft.changes.added and draft.changes.added.direct else None
-        for name in (name for name, spec_field in spec.TABLES[self.table].items() if spec_field.required):
-            for cause, rows in [(added, draft.live)] if added else writes.get(name, ()):
-                if not all(values := pick(draft.now(name), rows)):
-                    _note(
-                        draft, found, "blank-required-field", cause, rows, values, {"": f"{name} is required"}
-                    )
-        for rule in ROW_RULES:
-            if rule.table == self.table:
-                _check_row_rule(draft, found, rule, writes, added)
+        fields = spec.TABLES[self.table]
+        if draft.changes.added and draft.changes.added.direct:
+            writes = with_blanks = {name: [(draft.changes.added, draft.live)] for name in fields}
+        else:
+            with_blanks = {
+                name: [
+                    (cause, rows)
+                    for cause, rows in groups
+                    if not (all(pick(draft.now(name), rows)) and all(pick(draft.before(name), rows)))
+                ]
+                for name, groups in writes.items()
+            }
+        for name in (name for name, spec_field in fields.items() if spec_field.required):
+            for cause, rows in with_blanks.get(name, ()):
+                problem = {"": f"{name} is required"}
+                _note(draft, found, "blank-required-field", cause, rows, pick(draft.now(name), rows), problem)
+        for rule in (rule for rule in ROW_RULES if rule.table == self.table):
+            groups = [group for name in rule.by_presence for group in with_blanks.get(name, ())]
+            groups += [group for name in rule.by_value for group in writes.get(name, ())]
+            _check_row_rule(draft, found, rule, groups)
 
     def _check_values(self, draft: Draft, found: _Found, name: str, cause: Cause, rows: Rows) -> None:
         table = self.table if self.in_spec_format else ""
@@ -120,48 +131,29 @@ def _note(
         found.findings.notes += [Note(code, cause.actor, draft.at(row), text) for row, text in shown]
 
 
-def _check_row_rule(
-    draft: Draft,
-    found: _Found,
-    rule: RowRule,
-    writes: _Writes,
-    added: Cause | None,
-) -> None:
+def _check_row_rule(draft: Draft, found: _Found, rule: RowRule, groups: list[tuple[Cause, Rows]]) -> None:
     names = (*rule.by_presence, *rule.by_value)
-    touched: dict[Cause, set[int]] = {added: set(draft.live)} if added else {}
-    for name in () if added else names:
-        for cause, rows in writes.get(name, ()):
-            if name in rule.by_value or not (
-                all(pick(draft.now(name), rows)) and all(pick(draft.before(name), rows))
-            ):
-                touched.setdefault(cause, set()).update(rows)
+
+    def states(column: Callable[[str], list[str]], rows: Rows) -> list[tuple[Any, ...]]:
+        """Reduced to what counts, so that few rows are distinct."""
+        presence = (map(bool, pick(column(name), rows)) for name in rule.by_presence)
+        return list(zip(*presence, *(pick(column(name), rows) for name in rule.by_value)))
+
+    def problems(some: list[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
+        distinct = {state: dict(zip(names, state)) for state in set(some)}
+        return {state: rule.text.format_map(row) for state, row in distinct.items() if rule.is_broken(row)}
+
     judged: set[int] = set()
-    for cause, some in sorted(touched.items(), reverse=True):
-        rows = sorted(some - judged)
-        judged |= some
-
-        def keys(columns: Mapping[str, list[str]], rows: Rows = rows) -> list[tuple[str, ...]]:
-            # Reduced to what counts, so that few rows are distinct.
-            cells = [pick(columns[name], rows) for name in names]
-            return list(
-                zip(
-                    *(
-                        column if name in rule.by_value else map(bool, column)
-                        for name, column in zip(names, cells)
-                    )
-                )
-            )
-
-        now = keys({name: draft.now(name) for name in names})
-        problems = {
-            key: rule.text.format_map(row) for key in set(now) if rule.is_broken(row := dict(zip(names, key)))
-        }
-        if problems and not added:
-            before = keys({name: draft.before(name) for name in names})
-            was_fine = {key for key in set(before) if not rule.is_broken(dict(zip(names, key)))}
-            fresh = list(map(was_fine.__contains__, before))
-            rows, now = list(compress(rows, fresh)), list(compress(now, fresh))
-        _note(draft, found, rule.code, cause, rows, now, problems)
+    for cause, written in sorted(groups, key=lambda group: group[0], reverse=True):
+        rows = minus(written, judged)
+        judged.update(rows)
+        now = states(draft.now, rows)
+        if broken := problems(now):
+            if not draft.changes.added:
+                before = states(draft.before, rows)
+                was_fine = list(map(not_, map(problems(before).__contains__, before)))
+                rows, now = list(compress(rows, was_fine)), list(compress(now, was_fine))
+            _note(draft, found, rule.code, cause, rows, now, broken)
 
 
 def is_needed(run: Run, table: str) -> bool:

@@ -87,7 +87,7 @@ class Pass:
                 new.answers[key] = self.spool.dump(question(draft))
         if self.shape and not (new.rendered and new.rendered.shape == self.shape):
             data = render(draft, self.shape)
-            piece = make_piece(data, self.deflate)
+            piece = make_piece(data, self.deflate, self.source.layout.quotes_all)
             ends_line = data.endswith((b"\n", b"\r"))
             new.rendered = Rendered(self.shape, self.spool.put(piece.data), piece.size, piece.crc, ends_line)
         result = self.query(draft) if self.query else None

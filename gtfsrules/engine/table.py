@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,6 +66,7 @@ class Table:
         self._stored: list[Stored] = []
         self._parsed: list[Block] = []
         self._questions: dict[Question[Any], int] = {}
+        self._question_numbers = count()
         self._tally: tuple[int, Tally] | None = None
         self._patch = Patch({}, {})
         self.watch(Count(plan))
@@ -121,15 +122,12 @@ class Table:
     def watch(self, *questions: Question[Any]) -> None:
         """Has every pass answer these, so that asking them later needs no pass of its own."""
         for question in questions:
-            self._questions.setdefault(question, max(self._questions.values(), default=-1) + 1)
+            self._questions.setdefault(question, next(self._question_numbers))
 
     def watch_only(self, *questions: Question[Any]) -> None:
         kept = {Count(self.plan), *questions}
         self._questions = {question: key for question, key in self._questions.items() if question in kept}
-        for stored in self._stored:
-            stored.answers = {
-                key: blob for key, blob in stored.answers.items() if key in self._questions.values()
-            }
+        self.watch(*questions)
 
     def ask(self, question: Question[T]) -> Iterator[T]:
         """Each block's answer, in order."""

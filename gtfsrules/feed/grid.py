@@ -148,12 +148,8 @@ class Grid:
     def render(self, rewrite: Rewrite) -> str:
         if self._masked and any(_MASK in "".join(cells) for _, cells in rewrite.cells.values()):
             return Records(self._unmasked(self._text), self.separator, self.width).render(rewrite)
-        inner_only = all(0 < index < self.width - 1 for index in rewrite.cells)
-        if rewrite.order is None and rewrite.keep is None and not rewrite.trimmed and inner_only:
-            cells = self._cells.copy()
-            for index in rewrite.cells:
-                cells[index :: self.width - 1] = self._written_column(index, rewrite)
-            return self._unmasked(self.separator.join(cells))
+        if rewrite.cells and rewrite.order is None and rewrite.keep is None and not rewrite.trimmed:
+            return self._unmasked(self.separator.join(self._written_cells(rewrite)))
         lines: Iterable[str] = self._lines if not rewrite.cells else ()
         newline = "\n"
         if rewrite.cells or rewrite.order is not None or rewrite.trimmed:
@@ -190,6 +186,16 @@ class Grid:
         if index < self.width - 1:
             return self._cells[index :: self.width - 1]
         return list(map(str.rstrip, self._outer_cells[1::2], repeat("\r")))
+
+    def _written_cells(self, rewrite: Rewrite) -> list[str]:
+        cells, last = self._cells.copy(), self.width - 1
+        for index in rewrite.cells.keys() - {0, last}:
+            cells[index::last] = self._written_column(index, rewrite)
+        if 0 in rewrite.cells or last in rewrite.cells:
+            cells[0], *firsts = self._written_column(0, rewrite)
+            firsts.append("")
+            cells[last::last] = map(self._newline.join, zip(self._written_column(last, rewrite), firsts))
+        return cells
 
     def _written_column(self, index: int, rewrite: Rewrite) -> list[str]:
         rows, written = rewrite.cells.get(index, ((), []))

@@ -16,7 +16,7 @@ from zlib_ng import zlib_ng
 from gtfsrules import limits
 from gtfsrules.errors import FeedError
 
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 18
 _DEFLATE64 = 9
 _FETCH_AGAIN = "Download or export the feed again."
 

@@ -5,10 +5,10 @@ Only speed depends on this: a question that was not foreseen costs another pass.
 
 from collections.abc import Sequence
 
-from gtfsrules.consistency import keys, prefixes, pruning
+from gtfsrules.consistency import keys, pruning
 from gtfsrules.consistency.calls import ORDER, TIMES
 from gtfsrules.consistency.last_rows import NEEDS
-from gtfsrules.consistency.trip_ends import UntimedEnds
+from gtfsrules.consistency.trip_ends import LostStarts, UntimedEnds
 from gtfsrules.consistency.trip_times import TimeShifts
 from gtfsrules.consistency.written import Written
 from gtfsrules.engine.duplicates import watch_for_duplicates
@@ -53,9 +53,10 @@ def watch_ahead(run: Run, name: str, fates: Sequence[Fates]) -> None:
         users.append((spec.STOP_TIMES, "stop_id"))
     for column in (column for user, column in users if user == name):
         table.watch(Moves(column), Census(column))
-    table.watch(*prefixes.censuses(run, name))
     if name == spec.STOP_TIMES:
         if rules_delete or cascading - {"trip_id"} or "trip_id" in written:
             table.watch(Moves("trip_id"), Census("trip_id"), UntimedEnds())
+            if spec.FREQUENCIES in run:
+                table.watch(LostStarts())
         if written.intersection([*TIMES, *ORDER]):
             table.watch(UntimedEnds(), TimeShifts())

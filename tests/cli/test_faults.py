@@ -137,7 +137,7 @@ def test_a_bug_exits_2_and_offers_its_traceback(bench):
     bench.save("feed: {}")
     bench.file(
         "bug.py",
-        "import gtfsrules\ngtfsrules.api.phases.apply = None\n@gtfsrules.function\ndef unused(): pass",
+        "import gtfsrules.api\ngtfsrules.api.phases.apply = None\n@gtfsrules.function\ndef unused(): pass",
     )
     done = bench.command(*APPLY, "--plugin", "bug.py")
     assert done.returncode == 2 and "GTFSRULES_DEBUG=1" in done.stderr and "Traceback" not in done.stderr

@@ -151,7 +151,8 @@ def test_lookup(bench, table):
 
 def test_lookup_by_expression_into_blanks(bench):
     bench.file("colours.csv", "line,route_color\n100,00FF00\n10,0000FF\n")
-    then = """{lookup: {table: colours.csv, only_blank: true, key: {line: "${extract(route_id, '([0-9]+)')}"}}}"""
+    key = """{line: "${extract(route_id, '([0-9]+)')}"}"""
+    then = f"{{lookup: {{table: colours.csv, only_blank: true, key: {key}}}}}"
     colours = bench.run(rule("routes", "", then)).cells("routes.txt", "route_id", "route_color")
     assert (colours["bus100"], colours["f10"]) == ("FFFFFF", "0000FF")
 
