@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from gtfsrules.report.model import Day, MapStop
 
 WIDTH = 960
 _CHART_HEIGHT = 180
-_MAP_HEIGHTS = (240, 560)
-_MAP_MARGIN = 16
+_MAP_HEIGHTS = (280, 560)
+_MAP_MARGIN = 36
 _NAMED_STOPS = 300
+# Beyond this, single days would be thinner than the gaps of their weekends.
+_MOST_SINGLE_DAYS = 400
 
 
 class Chart(NamedTuple):
@@ -18,25 +21,26 @@ class Chart(NamedTuple):
     after: str
     levels: list[tuple[float, str]]  # in percent from the top
     dates: list[tuple[float, str]]  # in percent from the left
+    weekly: bool
     height: int = _CHART_HEIGHT
 
 
 def trips_chart(days: Sequence[Day]) -> Chart:
-    peak = max(1, *(max(day.before, day.after) for day in days))
-    magnitude = 10 ** math.floor(math.log10(peak))
-    step = max(
-        1,
-        next(
-            size
-            for size in (magnitude // 5, magnitude // 2, magnitude, 2 * magnitude, 5 * magnitude)
-            if peak <= 4 * size
-        ),
+    span = 7 if len(days) > _MOST_SINGLE_DAYS else 1
+    bars = [days[start : start + span] for start in range(0, len(days), span)]
+    before, after = (
+        [fmean(day.before for day in bar) for bar in bars],
+        [fmean(day.after for day in bar) for bar in bars],
     )
+    peak = max(1, *before, *after)
+    magnitude = 10 ** math.floor(math.log10(peak))
+    sizes = (magnitude // 5, magnitude // 2, magnitude, 2 * magnitude, 5 * magnitude)
+    step = next(size for size in sizes if peak <= 4 * size)
     top = math.ceil(peak / step) * step
 
-    def area(counts: list[int]) -> str:
+    def area(counts: list[float]) -> str:
         steps = (
-            f"V{_CHART_HEIGHT * (1 - count / top):.1f}H{WIDTH * (at + 1) / len(days):.1f}"
+            f"V{_CHART_HEIGHT * (1 - count / top):.1f}H{WIDTH * (at + 1) / len(bars):.1f}"
             for at, count in enumerate(counts)
         )
         return f"M0 {_CHART_HEIGHT}{''.join(steps)}V{_CHART_HEIGHT}Z"
@@ -46,8 +50,9 @@ def trips_chart(days: Sequence[Day]) -> Chart:
     else:
         marks = [(at, f"{day.date.day} {day.date:%b}") for at, day in enumerate(days)]
     return Chart(
-        before=area([day.before for day in days]),
-        after=area([day.after for day in days]),
+        before=area(before),
+        after=area(after),
+        weekly=span > 1,
         levels=[(100 * (1 - level / top), f"{level:,}") for level in range(0, top + 1, step)],
         dates=[
             (100 * at / len(days), label)
@@ -78,7 +83,8 @@ def stop_map(stops: Sequence[MapStop]) -> Map:
     (west, east), (south, north) = (_extent([stop.after[axis] for stop in stops]) for axis in (0, 1))
     squeeze = max(0.05, math.cos(math.radians((south + north) / 2)))
     span_x, span_y = max((east - west) * squeeze, 0.005), max(north - south, 0.005)
-    scale = min((WIDTH - 2 * _MAP_MARGIN) / span_x, (_MAP_HEIGHTS[1] - 2 * _MAP_MARGIN) / span_y)
+    tallest = _MAP_HEIGHTS[1] if len(stops) > 100 else _MAP_HEIGHTS[0]
+    scale = min((WIDTH - 2 * _MAP_MARGIN) / span_x, (tallest - 2 * _MAP_MARGIN) / span_y)
     height = max(_MAP_HEIGHTS[0], round(span_y * scale) + 2 * _MAP_MARGIN)
 
     def project(position: tuple[float, float]) -> tuple[int, int]:
@@ -94,11 +100,8 @@ def stop_map(stops: Sequence[MapStop]) -> Map:
         cells[dot.stop.fate].setdefault((dot.x // cell, dot.y // cell), dot)
     starts = [(project(dot.stop.before), dot) for dot in list(cells["moved"].values())[:_NAMED_STOPS]]
     kilometres = WIDTH / 6 / scale * 111.2
-    rounded = max(
-        size * 10.0 ** math.floor(math.log10(kilometres))
-        for size in (1, 2, 5)
-        if size * 10.0 ** math.floor(math.log10(kilometres)) <= kilometres
-    )
+    power = 10.0 ** math.floor(math.log10(kilometres))
+    rounded = max(size * power for size in (1, 2, 5) if size * power <= kilometres)
     return Map(
         height=height,
         dot_size=9 if len(stops) < 100 else 5 if len(stops) < 1_500 else 3,

@@ -37,8 +37,7 @@ def render(result: Result) -> str:
         rules=shown,
         other_rules=others,
         idle_rules=[rule for rule in result.rules if not rule.effects],
-        samples_shown=10 if len(shown) < 50 else 3,
-        widest=max((sum(change.counts) for change in result.files.values()), default=0) or 1,
+        samples_shown=5 if len(shown) < 50 else 3,
         chart=drawings.trips_chart(days) if days else None,
         map=drawings.stop_map(result.stops) if result.stops else None,
     )

@@ -55,8 +55,11 @@ def _rules(result: Result, detail: _Detail) -> Iterator[Line]:
     if others:
         reached = counted(sum(map(wording.rows_reached, others)), "row")
         yield from ([(f"… {counted(len(others), 'more rule')} reached {reached}. -v shows them.", "dim")], [])
-    # Guards and shields change nothing, and are not dead.
-    idle = [rule for rule in result.rules if not rule.effects and (rule.matched or detail is _FULL)]
+    # Shields and expectations change nothing, and have no message to tell of them.
+    told = {(group.messages[0].rule, group.messages[0].source) for group in result.message_groups}
+    idle = [rule for rule in result.rules if not rule.effects]
+    if detail is not _FULL:
+        idle = [rule for rule in idle if rule.matched and (rule.name, rule.source) not in told]
     for rule in idle[: detail.groups]:
         yield [*_heading(rule), (", changed nothing", "dim")]
     if idle:

@@ -108,9 +108,11 @@ def trips_line(riders: RiderImpact) -> str:
     before, after = sum(day.before for day in days), sum(day.after for day in days)
     if not before:
         return "No trip runs on any date."
+    places = 1 if before < 100 * len(days) else 0
     share = f" ({(after - before) / before:+.1%})" if after != before else ""
     return (
-        f"Trips a day, on average: {before / len(days):,.1f} before, {after / len(days):,.1f} after{share}, "
+        f"Trips a day, on average: {before / len(days):,.{places}f} before, "
+        f"{after / len(days):,.{places}f} after{share}, "
         f"from {days[0].date} to {days[-1].date}."
     )
 
