@@ -10,14 +10,12 @@ from itertools import groupby
 from gtfsrules.engine import queries
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.draft import Draft
-from gtfsrules.engine.links import today_text
 from gtfsrules.engine.questions import Census
 from gtfsrules.engine.run import Run
 from gtfsrules.engine.samples import Samples
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import KINDS
 from gtfsrules.language.batch import pick
-from gtfsrules.language.expressions import TODAY
 
 
 @dataclass
@@ -41,8 +39,9 @@ class _Prefix:
 def add_prefixes(run: Run) -> None:
     if not run.settings.prefix:
         return
-    prefix, kinds = run.settings.prefix.evaluate({TODAY: today_text(run)}), _kinds(run)
-    actor = run.enlist("prefix_ids", "", run.settings.marks["prefix_ids"])
+    mark = run.settings.marks["prefix_ids"]
+    prefix, kinds = run.compute(run.settings.prefix, mark), _kinds(run)
+    actor = run.enlist("prefix_ids", "", mark)
     run.workshop.renders_early = run.workshop.writes
     references = {name: dict(_references(run, name, kinds)) for name in run.order if name in run}
     for name, referring in references.items():

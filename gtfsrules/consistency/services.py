@@ -9,7 +9,6 @@ from gtfsrules.engine import queries
 from gtfsrules.engine.cascade import delete_ids
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.draft import Draft
-from gtfsrules.engine.links import today_text
 from gtfsrules.engine.review import Review
 from gtfsrules.engine.run import Event, Run
 from gtfsrules.gtfs.calendar import CALENDAR_COLUMNS, EXCEPTION_COLUMNS, Service
@@ -17,7 +16,6 @@ from gtfsrules.gtfs.references import Only
 from gtfsrules.gtfs.spec import CALENDAR, CALENDAR_DATES, FEED_INFO, TRIPS
 from gtfsrules.gtfs.values import format_date, parse_date
 from gtfsrules.language.batch import pick
-from gtfsrules.language.expressions import TODAY
 from gtfsrules.language.load import raise_mistakes
 from gtfsrules.language.nodes import Mistake
 
@@ -126,10 +124,9 @@ class _Clip:
 def _clip(run: Run) -> Cause:
     """Returns the cause of the clipped calendar rows."""
     mark = run.settings.marks["dates"]
-    bounds = {
-        key: parse_date(value.evaluate({TODAY: today_text(run)}).strip())
-        for key, value in run.settings.dates.items()
-    }
+    bounds = {key: parse_date(run.compute(value, mark).strip()) for key, value in run.settings.dates.items()}
+    if None in bounds.values():
+        raise_mistakes([Mistake(mark, "For today's date, a bound of the window is no date.")])
     first, last = bounds.get("from") or date.min, bounds.get("to") or date.max
     if first > last:
         raise_mistakes([Mistake(mark, f"The window ends ({last}) before it starts ({first}).")])

@@ -49,6 +49,8 @@ def follow_moved_trips(run: Run) -> None:
 
 
 def repair_transfers(run: Run) -> None:
+    if not run.has_column(TRANSFERS, "from_trip_id", "to_trip_id"):
+        return
     shortened = set().union(*calls_taken(run).values())
     moved = (
         queries.is_written(run[STOP_TIMES], "stop_id")

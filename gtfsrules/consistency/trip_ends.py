@@ -8,7 +8,7 @@ from math import floor
 from operator import not_
 
 from gtfsrules.consistency.calls import ORDER, TIMES, Trip, sequence_order, trips_with_calls
-from gtfsrules.consistency.trips import calls_taken
+from gtfsrules.consistency.trips import call_losses, calls_taken
 from gtfsrules.engine import queries
 from gtfsrules.engine.cause import Cause, latest
 from gtfsrules.engine.draft import Draft
@@ -62,12 +62,15 @@ class LostStarts:
 
 def repair_ends(run: Run) -> None:
     calls = run[STOP_TIMES]
-    shortened = set().union(*calls_taken(run).values())
-    if not shortened and not queries.is_written_by_rule(calls, *TIMES, *ORDER):
+    if not call_losses(run) and not queries.is_written_by_rule(calls, *TIMES, *ORDER):
         return
+    untimed: set[str] = set()
     suspects: set[str] = set()
-    for untimed, written in calls.ask(UntimedEnds()):
-        suspects |= written | (untimed & shortened)
+    for some_untimed, written in calls.ask(UntimedEnds()):
+        untimed |= some_untimed
+        suspects |= written
+    shortened = set().union(*calls_taken(run).values()) if untimed or FREQUENCIES in run else set()
+    suspects |= untimed & shortened
     headways: dict[str, list[Row]] = {}
     late_starters: set[str] = set()
     for trips in calls.ask(LostStarts()) if shortened and FREQUENCIES in run else ():

@@ -23,16 +23,12 @@ from gtfsrules.terminal import counted, printable
 Having = dict[Mark, dict[str, set[str]]]
 
 
-def today_text(run: Run) -> str:
-    return format_date(run.today) if run.rules.uses_today else ""
-
-
 def scope_for(run: Run, table: str, uses: Iterable[Use], having: Having) -> Scope:
     links = {}
     for use in uses:
         if use.table == table and use.linked and use.path not in links:
             links[use.path] = _resolve(run, table, use.path, use.mark)
-    return Scope(today_text(run), links, having)
+    return Scope(format_date(run.today) if run.rules.uses_today else "", links, having)
 
 
 @dataclass

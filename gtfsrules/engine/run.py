@@ -20,9 +20,14 @@ from gtfsrules.feed.members import InMemory
 from gtfsrules.feed.source import Source
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import BLANK_IS_SOLE_AGENCY, Reference
+from gtfsrules.gtfs.values import format_date
+from gtfsrules.language.expressions import TODAY, Template
 from gtfsrules.language.feed_blocks import cycle_mistake
 from gtfsrules.language.load import rule_error
 from gtfsrules.language.model import Rules, RuleSet
+from gtfsrules.language.nodes import Mark, Mistake
+from gtfsrules.language.patterns import SlowPatternError
+from gtfsrules.language.values import ComputeError
 
 
 @dataclass
@@ -92,6 +97,13 @@ class Run(Journal):
             return datetime.now(ZoneInfo(zones[0])).date()
         except (LookupError, ValueError, OSError):
             return date.today()
+
+    def compute(self, template: Template, mark: Mark) -> str:
+        """A value that reads no row."""
+        try:
+            return template.evaluate({TODAY: format_date(self.today)} if template.constant is None else {})
+        except (ComputeError, SlowPatternError) as error:
+            raise rule_error([Mistake(mark, f"The expression cannot be computed: {error}.")]) from None
 
     def __getitem__(self, name: str) -> Table:
         """A table that the feed lacks is empty."""
@@ -185,6 +197,9 @@ def table_headers(feed: Feed, rules: Rules) -> dict[str, tuple[str, ...]]:
                 len(layout.columns) > 1 and rules.relations.references(name, layout.columns)
             ):
                 headers[name] = layout.columns
+    for name, header in headers.items():
+        if not "".join(header).isascii():
+            headers[name] = feed.source(name).layout.columns
     if headers.keys().isdisjoint({*spec.TABLES, *named}):
         nested = any(name.lower().endswith(".zip") for name in feed.members)
         way_out = (

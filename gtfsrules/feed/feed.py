@@ -39,7 +39,7 @@ class Feed:
         self.members = self._arrange(list_members(path))
 
     def layout(self, name: str) -> Layout:
-        """A table's layout, without settling its encoding: the names that matter are ASCII."""
+        """A table's layout, without settling its encoding. Only names in ASCII are sure to be right."""
         if name == spec.LOCATIONS:
             return Locations.layout()
         return self._layout(name, self._wide_encoding(name) or "utf-8")

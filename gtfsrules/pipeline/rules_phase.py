@@ -9,7 +9,7 @@ from gtfsrules.engine.cascade import fates_of
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.duplicates import duplicates, watch_for_duplicates
 from gtfsrules.engine.evaluator import Evaluator
-from gtfsrules.engine.links import Having, resolve_has, scope_for, today_text
+from gtfsrules.engine.links import Having, resolve_has, scope_for
 from gtfsrules.engine.passes import Step
 from gtfsrules.engine.run import Run
 from gtfsrules.engine.steps import ChooseRows, DeleteAll, Follow, MoveColumns
@@ -17,7 +17,7 @@ from gtfsrules.errors import did_you_mean
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.references import LABELS, Reference
 from gtfsrules.gtfs.values import canonical
-from gtfsrules.language.expressions import TODAY, Template
+from gtfsrules.language.expressions import Template
 from gtfsrules.language.model import RuleSet
 from gtfsrules.language.values import cell_for
 from gtfsrules.pipeline.foresight import watch_ahead
@@ -187,10 +187,10 @@ class _TableRun:
         table.flush()
 
     def _add_rows(self, rule_set: RuleSet, key: str, templates: Sequence[Mapping[str, Template]]) -> None:
-        table, today = self._table, {TODAY: today_text(self._run)}
+        table, mark = self._table, rule_set.marks[key]
         rows = [
             {
-                name: cell_for(spec.field_of(table.name, name), value.evaluate(today))
+                name: cell_for(spec.field_of(table.name, name), self._run.compute(value, mark))
                 for name, value in row.items()
             }
             for row in templates

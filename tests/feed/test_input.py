@@ -297,3 +297,11 @@ def test_a_utf_8_name_without_its_flag_is_kept(bench):
     bench.file("in.zip", (bench.folder / "in.zip").read_bytes().replace(b"Lxxsez", "Lésez".encode()))
     gtfsrules.apply("in.zip", "rules.yaml", "out.zip")
     assert "Lésez.md" in read_zip("out.zip")
+
+
+def test_a_column_name_in_a_legacy_encoding(bench):
+    bench.put("levels.txt", "level_id,level_index,höhe\nstreet,0,Straße\ndeep,-1,Süd\n".encode("cp1252"))
+    assert bench.run(rule("levels", "{höhe: Süd}", "{set: {höhe: x}}")).column("levels.txt", "höhe") == [
+        "Straße",
+        "x",
+    ]
