@@ -9,8 +9,10 @@ from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.draft import Draft
 from gtfsrules.engine.findings import At
 from gtfsrules.engine.rows import Row
+from gtfsrules.engine.rule_index import equalities
 from gtfsrules.engine.run import Run
 from gtfsrules.gtfs.spec import PLATFORM, STOPS
+from gtfsrules.language.model import Rule, RuleSet
 
 
 @dataclass
@@ -29,9 +31,29 @@ class Family:
         self._run, self._table = run, run[STOPS]
         self._ids: dict[At, str] | None = None  # of the live rows, as the last set left them
         self._state = (0, 0, 0)
+        self._parents: set[str] | None = None
 
-    def follow(self, actors: Container[int], sets_parents: bool) -> None:
-        """`actors` are those of the set that has just run."""
+    def may_be_changed_by(self, rule_set: RuleSet) -> bool:
+        """If not, the next set can run in the same pass: thousands of small sets then cost what one does."""
+        if rule_set.marks.keys() - {"file", "mode", "expect", "rules", "tests"}:
+            return True
+        if self._parents is None:
+            self._parents = queries.values(self._table, "parent_station")
+        return any(self._may_reach_a_parent(rule, self._parents) for rule in rule_set.rules)
+
+    @staticmethod
+    def _may_reach_a_parent(rule: Rule, parents: set[str]) -> bool:
+        if "parent_station" in rule.writes or rule.runs_user_code:
+            return True
+        if not parents or not (rule.deletes_rows or "stop_id" in rule.writes):
+            return False
+        named = [part.keys for part in equalities(rule) if part.field.name == "stop_id"]
+        return not any(map(parents.isdisjoint, named))
+
+    def follow(self, rule_set: RuleSet, actors: Container[int]) -> None:
+        """`actors` are those of the set, which has just run."""
+        self._parents = None
+        sets_parents = any("parent_station" in rule.writes for rule in rule_set.rules)
         if self._read_state() == self._state:
             return
         rows = queries.all_rows(self._table, *COLUMNS)

@@ -18,20 +18,26 @@ from gtfsrules.language.nodes import Mark
 from gtfsrules.language.patterns import SlowPatternError
 from gtfsrules.terminal import printable, shortened
 
+# A rule set, and those of its rules that are to run, each with its actor's number.
+EnlistedSet = tuple[RuleSet, Sequence[tuple[int, Rule]]]
+
 
 class Evaluator:
-    """A step. `reborn` holds, by column, the gone ids that another row has been given."""
+    """A step: rule sets that follow one another, under one index.
+
+    `reborn` holds, by column, the gone ids that another row has been given.
+    """
 
     def __init__(
-        self,
-        rule_set: RuleSet,
-        rules: Sequence[tuple[int, Rule]],
-        scope: Scope,
-        reborn: dict[str, set[str]] | None = None,
+        self, sets: Sequence[EnlistedSet], scope: Scope, reborn: dict[str, set[str]] | None = None
     ) -> None:
-        self.table, self.mode, self.rules, self.scope = rule_set.table, rule_set.mode, rules, scope
-        self.reborn = reborn or {}
-        self.index = RuleIndex([rule for _, rule in rules])
+        self.table, self.scope, self.reborn = sets[0][0].table, scope, reborn or {}
+        self.rules = [entry for _, rules in sets for entry in rules]
+        # For each rule: its set's mode, and the position of that set's last rule.
+        self.settings: list[tuple[str | None, int]] = []
+        for rule_set, rules in sets:
+            self.settings += [(rule_set.mode, len(self.settings) + len(rules) - 1)] * len(rules)
+        self.index = RuleIndex([rule for _, rule in self.rules])
         self._reported: dict[Mark, set[object]] = {}
 
     def __call__(self, draft: Draft) -> None:
@@ -46,7 +52,7 @@ class Evaluator:
 
 class _BlockRun:
     def __init__(self, evaluator: Evaluator, draft: Draft) -> None:
-        self._set, self._draft = evaluator, draft
+        self._evaluator, self._draft = evaluator, draft
         self._closed: set[int] = set()  # rows on which a rule has fired, in first mode
         self._changed_by: dict[int, str] = {}  # those of them to warn about, with the rule's name
         self._open: Rows | None = None
@@ -55,22 +61,29 @@ class _BlockRun:
         self._uses_index = not (draft.traced or orphans.has_cleared_cells(draft))
 
     def run(self) -> None:
-        draft, index = self._draft, self._set.index
-        self._waiting = dict.fromkeys(index.unindexed if self._uses_index else range(len(self._set.rules)))
-        if len(self._waiting) < len(self._set.rules):
+        draft, index = self._draft, self._evaluator.index
+        self._waiting = dict.fromkeys(
+            index.unindexed if self._uses_index else range(len(self._evaluator.rules))
+        )
+        if len(self._waiting) < len(self._evaluator.rules):
             self._waiting |= index.candidates(self._batch(draft.live), after=-1)
         self._heap = list(self._waiting)
         heapify(self._heap)
+        last_of_set = -1
         while self._heap:
             position = heappop(self._heap)
-            actor, rule = self._set.rules[position]
+            if position > last_of_set:
+                last_of_set = self._evaluator.settings[position][1]
+                if self._closed:
+                    self._closed, self._changed_by, self._open = set(), {}, None
+            actor, rule = self._evaluator.rules[position]
             try:
                 self._try(position, actor, rule, self._waiting.pop(position))
             except SlowPatternError as error:
                 raise RuleError(printable(f"{rule.mark}: in rule {rule.name}, {error}")) from None
 
     def _batch(self, rows: Rows) -> Batch:
-        return Batch(self._draft, self._set.scope, rows)
+        return Batch(self._draft, self._evaluator.scope, rows)
 
     def _try(self, position: int, actor: int, rule: Rule, candidates: list[int] | None) -> None:
         draft = self._draft
@@ -88,7 +101,7 @@ class _BlockRun:
                 self._fire(position, rule.then, batch, "rule")
         if others and others.rows:
             self._fire(position, rule.otherwise, others, "else")
-        if self._set.scope.unreadable:
+        if self._evaluator.scope.unreadable:
             self._warn_of_unreadable(actor, reached)
         if trace:
             draft.findings.trace += trace.steps()
@@ -105,7 +118,7 @@ class _BlockRun:
 
     def _fire(self, position: int, actions: tuple[Action, ...], batch: Batch, how: How) -> None:
         draft = self._draft
-        actor, rule = self._set.rules[position]
+        actor, rule = self._evaluator.rules[position]
         work = Work(batch)
         for action in actions:
             if work.rows:
@@ -116,15 +129,12 @@ class _BlockRun:
             failed = sorted(work.failed)
             code = "action-skipped" if rule.keeps_on_error else "action-error"
             draft.note(code, actor, failed, map(work.failed.__getitem__, failed))
-        changed = self._commit(work, Cause.of(actor, self._set.table, how))
-        if position == len(self._set.rules) - 1:
-            return
-        only_warns = all(isinstance(action, Say) and action.code == "warn" for action in actions)
-        if self._set.mode != "all" and not only_warns:
+        changed = self._commit(work, Cause.of(actor, self._evaluator.table, how))
+        mode, last_of_set = self._evaluator.settings[position]
+        if position < last_of_set and mode != "all" and not _only_warns(actions):
             self._closed.update(batch.rows)
             self._open = None
-        if self._set.mode is None:
-            for rows in changed:
+            for rows in changed if mode is None else ():
                 self._changed_by.update(zip(rows, repeat(rule.name)))
         if changed and self._uses_index:
             self._queue_again(position, work)
@@ -134,7 +144,7 @@ class _BlockRun:
         draft = self._draft
         changed = []
         for name, values in work.written.items() if work.rows else ():
-            reborn = self._set.reborn.get(name, ()) if name in work.assigned else ()
+            reborn = self._evaluator.reborn.get(name, ()) if name in work.assigned else ()
             if name in draft.changes.doomed:
                 values, rescued = orphans.rescue(draft, name, work.rows, values, reborn)
                 if rescued:
@@ -145,7 +155,7 @@ class _BlockRun:
         if work.trims:
             changed.append(draft.trim(work.rows, cause))
         gone = self._delete(work.deleted, cause)
-        merged = self._delete(work.merged, Cause.of(cause.actor, self._set.table, "merge"))
+        merged = self._delete(work.merged, Cause.of(cause.actor, self._evaluator.table, "merge"))
         draft.changes.merged.update((row, work.merged[row]) for row in merged)
         if gone or merged or any(changed):
             draft.findings.effective.add(cause.actor)
@@ -161,7 +171,9 @@ class _BlockRun:
 
     def _queue_again(self, position: int, work: Work) -> None:
         """Rows with new values may match later rules that the index had spared them."""
-        for later, rows in self._set.index.candidates(self._batch(work.rows), position, work.written).items():
+        for later, rows in self._evaluator.index.candidates(
+            self._batch(work.rows), position, work.written
+        ).items():
             if later not in self._waiting:
                 heappush(self._heap, later)
             self._waiting[later] = (self._waiting.get(later) or []) + rows
@@ -178,7 +190,7 @@ class _BlockRun:
         self._draft.note("shadowed-rule", actor, rows, texts)
 
     def _warn_of_unreadable(self, actor: int, reached: Batch) -> None:
-        unreadable = self._set.scope.unreadable
+        unreadable = self._evaluator.scope.unreadable
         for field in dict.fromkeys(field for field, _ in unreadable):
             odd = {cell for other, cell in unreadable if other == field}
             for row, cell in zip(reached.rows, reached.values(field.name)):
@@ -190,3 +202,7 @@ class _BlockRun:
                     self._draft.note("unreadable-value", actor, [row], [text])
                     break
         unreadable.clear()
+
+
+def _only_warns(actions: tuple[Action, ...]) -> bool:
+    return all(isinstance(action, Say) and action.code == "warn" for action in actions)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 
-from gtfsrules.codes import CODES
+from gtfsrules.codes import CODES, Level
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.findings import NOTES_KEPT, At, Findings
+from gtfsrules.language.context import Caution
 from gtfsrules.language.model import Rule, RuleSet
 from gtfsrules.language.nodes import Mark
 from gtfsrules.report.model import Message, MessageGroup
@@ -24,6 +25,7 @@ class Actor:
     table: str
     mark: Mark
     rule: Rule | None = None
+    deed: str = ""  # what a key did to columns or files, which no count of rows shows
     matched: int = 0
     effective: bool = False
     skipped: bool = False
@@ -53,17 +55,23 @@ class Journal:
                 self.actors[actor].skipped = True
         return valid
 
-    def say(
-        self, code: str, text: str, by: Cause | int | None = None, place: str = "", mark: Mark | None = None
-    ) -> Message:
-        """`by` is the rule that it is about. Without one, `mark` may give a place in the rule files."""
+    def say(self, code: str, text: str, by: Cause | int | None = None, place: str = "") -> Message:
+        """`by` is the rule that it is about, and `place` the file or row."""
         number = by.actor if isinstance(by, Cause) else by
-        actor = None if number is None else self.actors[number]
-        level = "note" if code in self._allowed else CODES[code].level
-        message = Message(
-            level, code, text, actor.name if actor else "", str(actor.mark if actor else mark or ""), place
+        rule, source = (
+            ("", "") if number is None else (self.actors[number].name, str(self.actors[number].mark))
         )
-        topic = code, mark or number
+        return self._keep((code, number), Message(self._level(code), code, text, rule, source, place))
+
+    def caution(self, caution: Caution) -> Message:
+        """For what is known before the rules are enlisted."""
+        code, text, mark, rule = caution
+        return self._keep((code, mark), Message(self._level(code), code, text, rule, str(mark)))
+
+    def _level(self, code: str) -> Level:
+        return "note" if code in self._allowed else CODES[code].level
+
+    def _keep(self, topic: _Topic, message: Message) -> Message:
         self.message_counts[topic] += 1
         if len(self.messages.setdefault(topic, [])) < NOTES_KEPT:
             self.messages[topic].append(message)

@@ -13,7 +13,7 @@ from gtfsrules.gtfs.references import BLANK_IS_SOLE_AGENCY, Only, Reference
 from gtfsrules.gtfs.values import format_date
 from gtfsrules.language.batch import Batch, Linked, Scope, pick
 from gtfsrules.language.conditions import Matcher
-from gtfsrules.language.context import Use
+from gtfsrules.language.context import Caution, Use
 from gtfsrules.language.load import rule_error
 from gtfsrules.language.matchers import EVERY_ROW, Has, walk
 from gtfsrules.language.nodes import Mark, Mistake
@@ -27,7 +27,7 @@ def scope_for(run: Run, table: str, uses: Iterable[Use], having: Having) -> Scop
     links = {}
     for use in uses:
         if use.table == table and use.linked and use.path not in links:
-            links[use.path] = _resolve(run, table, use.path, use.mark)
+            links[use.path] = _resolve(run, table, use.path, use)
     return Scope(format_date(run.today) if run.rules.uses_today else "", links, having)
 
 
@@ -46,14 +46,14 @@ class _ValuesById:
         )
 
 
-def _resolve(run: Run, table: str, path: str, mark: Mark) -> Linked:
+def _resolve(run: Run, table: str, path: str, use: Use) -> Linked:
     name, _, rest = path.partition(".")
     link = run.relations.link(table, name)
     assert link
     parent, id_column = run[link.target.table], link.target.name
     onward = None
     if "." in rest and run.relations.link(parent.name, rest.partition(".")[0]):
-        onward = _resolve(run, parent.name, rest, mark)
+        onward = _resolve(run, parent.name, rest, use)
     values: dict[str, str] = {}
     for part in parent.scan(_ValuesById(id_column, rest, Scope("", {rest: onward} if onward else {}))):
         values.update(part | {id: values[id] for id in values.keys() & part.keys()})
@@ -61,16 +61,16 @@ def _resolve(run: Run, table: str, path: str, mark: Mark) -> Linked:
         values[""] = next(iter(values.values()))
     else:
         values.pop("", None)
-    if parent.name == spec.CALENDAR and run.is_new((_warn_of_missing_calendar_rows, mark), True):
-        _warn_of_missing_calendar_rows(run, path, values.keys(), mark)
+    if parent.name == spec.CALENDAR and run.is_new((_warn_of_missing_calendar_rows, use.mark), True):
+        _warn_of_missing_calendar_rows(run, values.keys(), use)
     return Linked(link.column, values, onward.exists if onward else rest in run.headers.get(parent.name, ()))
 
 
-def _warn_of_missing_calendar_rows(run: Run, path: str, present: Iterable[str], mark: Mark) -> None:
+def _warn_of_missing_calendar_rows(run: Run, present: Iterable[str], use: Use) -> None:
     if lacking := sorted(queries.values(run[spec.CALENDAR_DATES], "service_id").difference(present)):
         services = counted(len(lacking), "service")
-        text = f"{path} is blank for {services} with no row in calendar.txt, such as {lacking[0]}"
-        run.say("service-without-calendar", text, mark=mark)
+        text = f"{use.path} is blank for {services} with no row in calendar.txt, such as {lacking[0]}"
+        run.caution(Caution("service-without-calendar", text, use.mark, use.rule_name))
 
 
 def resolve_has(run: Run) -> Having:

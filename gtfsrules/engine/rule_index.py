@@ -17,7 +17,7 @@ _WORTH_IT_FROM = 8
 
 class RuleIndex:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        options = [_equalities(rule) for rule in rules]
+        options = [equalities(rule) for rule in rules]
         variety: dict[Field, set[str]] = defaultdict(set)
         for condition in (condition for conditions in options for condition in conditions):
             variety[condition.field] |= condition.keys
@@ -58,7 +58,7 @@ class RuleIndex:
         return found
 
 
-def _equalities(rule: Rule) -> list[Equals]:
+def equalities(rule: Rule) -> list[Equals]:
     """A rule with `else` acts on the rows that do not match, so no index can spare it."""
     parts = [] if rule.otherwise else required_parts(rule.when)
     return [part for part in parts if isinstance(part, Equals) and not part.ignore_case]

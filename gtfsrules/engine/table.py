@@ -1,6 +1,6 @@
 """A table of the feed as the run has it so far, whatever its size."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -208,9 +208,8 @@ class Table:
                     yield make_piece(newline, deflate)
                 yield Piece(spool.read(block.data), block.size, block.crc)
 
-        return len(header) + line_ends.count(False) * len(newline) + sum(
-            part.size for part in rendered
-        ), generate()
+        size = len(header) + line_ends.count(False) * len(newline) + sum(part.size for part in rendered)
+        return size, generate()
 
     @staticmethod
     def _finish(visits: Iterable[Visit]) -> Findings:
@@ -254,7 +253,7 @@ class Table:
             raise self.source.explain(error, lines) from None
         self.was_read = True
 
-    def _input_visits(self, job: Pass, size: int, here: bool) -> Any:
+    def _input_visits(self, job: Pass, size: int, here: bool) -> Generator[Visit, None, None]:
         if job.wanted is not None and not job.wanted:
             return
         if self.is_large:

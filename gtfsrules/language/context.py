@@ -26,6 +26,7 @@ class Use(NamedTuple):
     role: Role
     mark: Mark
     rule: int  # counted through all files
+    rule_name: str
     in_has: bool
 
     @property
@@ -44,6 +45,7 @@ class Caution(NamedTuple):
     code: str
     text: str
     mark: Mark
+    rule: str = ""
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Context:
 
     table: str = ""
     rule: int = 0
+    rule_name: str = ""
     in_has: bool = False
     subject: spec.Field = field(default_factory=lambda: spec.Field(""))  # what operators test
     ignore_case: bool = False
@@ -78,7 +81,7 @@ class Context:
         file = self.read_beside(mark, path)
         encoding, guess = decode_file(file, self.encoding)
         if guess:
-            self.cautions.append(Caution("guessed-encoding", guess, mark))
+            self.cautions.append(Caution("guessed-encoding", guess, mark, self.rule_name))
         return file, encoding
 
     def use(self, path: str, mark: Mark, role: Role = "read") -> spec.Field:
@@ -90,5 +93,7 @@ class Context:
             table, name = link.target.table, name.partition(".")[2]
         if name != path and role not in ("read", "exists"):
             raise ValueError(f"A linked field cannot be written. Write {name} in a rule set for {table}.")
-        self.uses.append(Use(self.table, path, table, name, role, mark, self.rule, self.in_has))
+        self.uses.append(
+            Use(self.table, path, table, name, role, mark, self.rule, self.rule_name, self.in_has)
+        )
         return spec.field_of(table, name)._replace(name=path)

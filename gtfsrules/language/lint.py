@@ -94,5 +94,8 @@ class Lint:
             read |= {(spec.STOPS, "stop_lat"): position, (spec.STOPS, "stop_lon"): position}
         for use in self._rules.uses:
             if use.role == "write" and (reader := read.pop((use.target, use.name), None)):
-                text = f"{use.name} is written here, but the has at {reader.mark} reads it from the input"
-                yield Caution("has-reads-input", text, use.mark)
+                text = (
+                    f"{use.name} is written here, but {reader.rule_name} "
+                    f"({reader.mark}) reads it from the input"
+                )
+                yield Caution("has-reads-input", text, use.mark, use.rule_name)

@@ -77,14 +77,15 @@ _EXPECT = either(
 )
 
 
-def _name(text: str) -> str:
+def _name(text: str, node: Node, context: Context) -> str:
     if not text.strip():
         raise ValueError("A rule's name cannot be blank.")
+    context.rule_name = text
     return text
 
 
 RULE_KEYS = (
-    Key("name", TEXT.map(_name), "Unique within its set. Reports trace each change to it.", required=True),
+    Key("name", TEXT.then(_name), "Unique within its set. Reports trace each change to it.", required=True),
     Key("description", TEXT, "Free text, shown in reports."),
     Key("when", MATCHER, "A matcher. Left out, every row matches."),
     Key("then", ACTION_LIST, "One action or a list, run in order, for the rows that match."),
@@ -116,7 +117,10 @@ _RULE_RECORD = record(*RULE_KEYS)
 def _read_rule(node: Node, context: Context) -> Rule:
     context.rule += 1
     uses, entries = len(context.uses), len(context.entries)
-    given = _RULE_RECORD.read(node, context)
+    try:
+        given = _RULE_RECORD.read(node, context)
+    finally:
+        context.rule_name = ""
     if not given.keys() & {"then", "else", "expect"}:
         raise ValueError("The rule does nothing. Give it then, else or expect.")
     if "else" in given and "when" not in given:

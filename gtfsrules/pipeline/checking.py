@@ -10,6 +10,7 @@ from gtfsrules.feed.feed import Feed
 from gtfsrules.gtfs import spec
 from gtfsrules.gtfs.validity import expectation_missed
 from gtfsrules.language.actions import Set
+from gtfsrules.language.context import Caution
 from gtfsrules.language.lint import Lint
 from gtfsrules.language.load import raise_mistakes
 from gtfsrules.language.model import Example, Rules, RuleSet
@@ -23,8 +24,8 @@ def check_rules(rules: Rules, feed: Path | None, today: date | None, strict: boo
     lint = Lint(rules, table_headers(Feed(feed), rules) if feed else None)
     raise_mistakes(lint.mistakes)
     journal, result = Journal(rules.settings.allow), CheckResult(strict=strict)
-    for code, text, mark in lint.cautions:
-        journal.say(code, text, mark=mark)
+    for caution in lint.cautions:
+        journal.caution(caution)
     try:
         for rule_set in rules.sets:
             result.rules += len(rule_set.rules)
@@ -33,7 +34,7 @@ def check_rules(rules: Rules, feed: Path | None, today: date | None, strict: boo
             for example in rule_set.tests:
                 if problem := _problem_with(example, rule_set, today):
                     result.failed_examples += 1
-                    journal.say("test-failed", problem, mark=example.mark)
+                    journal.caution(Caution("test-failed", problem, example.mark))
     finally:
         rules.close()
     result.message_groups = journal.message_groups()

@@ -33,7 +33,7 @@ def feedless_steps(
     for rule_set in sets:
         move_columns(rule_set, "rename_columns", dict(rule_set.rename_columns))
         rules = journal.enlist_rules(rule_set, (lambda: today) if skips_rules else None)
-        steps.append(Evaluator(rule_set, rules, Scope(format_date(today))))
+        steps.append(Evaluator([(rule_set, rules)], Scope(format_date(today))))
         move_columns(rule_set, "drop_columns", dict.fromkeys(rule_set.drop_columns, ""))
     return steps
 

@@ -108,8 +108,8 @@ def _open(job: Job, hasty: bool) -> Iterator[Run]:
             raise
         lint = Lint(job.rules, run.headers)
         raise_mistakes(lint.mistakes)
-        for code, text, mark in lint.cautions:
-            run.say(code, text, mark=mark)
+        for caution in lint.cautions:
+            run.caution(caution)
         yield run
 
 

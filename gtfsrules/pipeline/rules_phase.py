@@ -8,7 +8,7 @@ from gtfsrules.engine import ledger, orphans, queries
 from gtfsrules.engine.cascade import fates_of
 from gtfsrules.engine.cause import Cause
 from gtfsrules.engine.duplicates import duplicates, watch_for_duplicates
-from gtfsrules.engine.evaluator import Evaluator
+from gtfsrules.engine.evaluator import EnlistedSet, Evaluator
 from gtfsrules.engine.links import Having, resolve_has, scope_for
 from gtfsrules.engine.passes import Step
 from gtfsrules.engine.run import Run
@@ -63,7 +63,7 @@ def _files_to_drop(run: Run) -> dict[str, str]:
 def _drop_member(run: Run, name: str, typed: str) -> int:
     actor = run.enlist("drop_files", name, run.settings.drop_files[typed])
     if name in run.feed.members or name in run.order:
-        run.dropped_files[name] = actor
+        run.dropped_files[name], run.actors[actor].deed = actor, name
     elif name not in spec.TABLES:
         hint = did_you_mean(name, [*run.feed.members, *spec.TABLES])
         run.say("dead-rule", f"the feed has no file {name}.{hint}".rstrip("."), actor)
@@ -77,6 +77,7 @@ class _TableRun:
         self._run, self._table, self._having, self._choose = run, run[name], having, choose
         self._sets = run.rules.sets_for(name)
         self._steps: list[Step] = []
+        self._waiting_sets: list[EnlistedSet] = []
         self._changes_rows = False
         self._reborn: dict[str, set[str]] = {}
         # References to ids whose rules have yet to run.
@@ -92,14 +93,13 @@ class _TableRun:
         for rule_set in self._sets:
             first_actor = len(run.actors)
             self._run_set(rule_set)
-            if family:
+            if family and (rule_set is self._sets[-1] or family.may_be_changed_by(rule_set)):
                 self._flush(final=False)
-                sets_parents = any("parent_station" in rule.writes for rule in rule_set.rules)
-                family.follow(range(first_actor, len(run.actors)), sets_parents)
+                family.follow(rule_set, range(first_actor, len(run.actors)))
         if rescuable:
-            self._steps.append(orphans.release)
+            self._add(orphans.release)
         if dropped_as:
-            self._steps.append(DeleteAll(Cause.of(_drop_member(run, name, dropped_as), name)))
+            self._add(DeleteAll(Cause.of(_drop_member(run, name, dropped_as), name)))
         self._flush(final=self._changes_rows and not dropped_as)
 
     def _follow_references(self) -> set[str]:
@@ -130,10 +130,10 @@ class _TableRun:
         if rule_set.drop_duplicates:
             self._drop_duplicates(rule_set)
         if rules := run.enlist_rules(rule_set, lambda: run.today):
-            scope = scope_for(
-                run, name, (use for _, rule in rules for use in rule.uses if not use.in_has), self._having
-            )
-            self._steps.append(Evaluator(rule_set, rules, scope, self._reborn))
+            # A link into this very table reads it as the sets before have left it.
+            if any(use.linked and use.target == name for _, rule in rules for use in rule.uses):
+                self._flush(final=False)
+            self._waiting_sets.append((rule_set, rules))
             self._changes_rows |= any(rule.changes_rows for _, rule in rules)
         for key, rows in (("add", rule_set.add), ("add_if_missing", rule_set.add_if_missing)):
             if rows:
@@ -141,11 +141,20 @@ class _TableRun:
         if rule_set.drop_columns:
             self._move_columns(rule_set, "drop_columns", dict.fromkeys(rule_set.drop_columns, ""))
 
+    def _add_evaluator(self) -> None:
+        sets, self._waiting_sets = self._waiting_sets, []
+        if sets:
+            uses = (use for _, rules in sets for _, rule in rules for use in rule.uses if not use.in_has)
+            scope = scope_for(self._run, self._table.name, uses, self._having)
+            self._steps.append(Evaluator(sets, scope, self._reborn))
+
     def _add(self, step: Step) -> None:
+        self._add_evaluator()
         self._steps.append(step)
         self._changes_rows = True
 
     def _flush(self, final: bool) -> None:
+        self._add_evaluator()
         steps, self._steps = self._steps, []
         if steps:
             # User code runs in this process: it need not be picklable, and a service's limit is global.
@@ -160,6 +169,12 @@ class _TableRun:
 
     def _move_columns(self, rule_set: RuleSet, key: str, new_names: Mapping[str, str]) -> None:
         actor = self._enlist(rule_set, key)
+        deeds = (
+            f"{old} → {new}" if new else old
+            for old, new in new_names.items()
+            if self._run.has_column(rule_set.table, old)
+        )
+        self._run.actors[actor].deed = f"{rule_set.table}: {listed}" if (listed := ", ".join(deeds)) else ""
         self._run.column_actors.append((actor, rule_set))
         self._add(MoveColumns(new_names, Cause.of(actor, rule_set.table, "columns")))
 

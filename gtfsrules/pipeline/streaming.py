@@ -53,8 +53,8 @@ class RowStream:
 
     def run(self, file: BinaryIO, jsonl: bool, encoding: str | None) -> RowsResult:
         journal, (output, _, _, tell) = self._journal, self._sinks
-        for code, text, mark in lint_for_stream(self._rules, self._table, None):
-            tell(journal.say(code, text, mark=mark))
+        for caution in lint_for_stream(self._rules, self._table, None):
+            tell(journal.caution(caution))
         stream = Stream(_INPUT, file, encoding, guesses=not jsonl)
         if stream.guess:
             tell(journal.say("guessed-encoding", stream.guess))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from gtfsrules.engine.cause import Cause, Hop
 from gtfsrules.engine.draft import SAMPLES
+from gtfsrules.engine.journal import Actor
 from gtfsrules.engine.run import Run
 from gtfsrules.engine.samples import Samples
 from gtfsrules.engine.table import Table
@@ -28,24 +29,17 @@ def summarize(run: Run, handling: Mapping[str, Handling], result: Result) -> Non
         for name in in_order
         if handling.get(name, "copied") != "copied"
     }
-    result.tables = [
-        TablePlan(
-            name,
-            sorted(
-                run.relations.parents(name, run.planned_columns(name), in_use=True) & handling.keys(),
-                key=run.order.index,
-            )
-            if name in run.order
-            else [],
-            "read"
-            if handling[name] == "copied" and name in run.tables and run[name].was_read
-            else handling[name],
-        )
-        for name in in_order
-        if name in handling
-    ]
+    result.tables = [_table_plan(run, name, handling) for name in in_order if name in handling]
     result.rules = _rule_reports(run)
     result.message_groups = run.message_groups()
+
+
+def _table_plan(run: Run, name: str, handling: Mapping[str, Handling]) -> TablePlan:
+    if name not in run.order:
+        return TablePlan(name, [], handling[name])
+    parents = run.relations.parents(name, run.planned_columns(name), in_use=True) & handling.keys()
+    only_read = handling[name] == "copied" and run[name].was_read
+    return TablePlan(name, sorted(parents, key=run.order.index), "read" if only_read else handling[name])
 
 
 def _file_change(run: Run, name: str, how: Handling) -> FileChange:
@@ -69,21 +63,13 @@ def _file_change(run: Run, name: str, how: Handling) -> FileChange:
     return change
 
 
+def _empty_report(actor: Actor) -> RuleReport:
+    description = actor.rule.description if actor.rule else actor.deed
+    return RuleReport(actor.name, actor.table, str(actor.mark), description, actor.matched, actor.skipped)
+
+
 def _rule_reports(run: Run) -> list[RuleReport]:
-    reports = [
-        RuleReport(
-            actor.name,
-            actor.table,
-            str(actor.mark),
-            actor.rule.description if actor.rule else "",
-            actor.matched,
-            actor.skipped,
-            {},
-            [],
-            [],
-        )
-        for actor in run.actors
-    ]
+    reports = list(map(_empty_report, run.actors))
     reached: dict[int, dict[Cause, Counts]] = defaultdict(dict)
     columns: dict[Cause, list[str]] = defaultdict(list)
     for table in (run[name] for name in run.order if run[name].version):
@@ -102,6 +88,7 @@ def _rule_reports(run: Run) -> list[RuleReport]:
     for number, by_cause in reached.items():
         reports[number].tree = _tree(by_cause, columns)
         if not run.actors[number].rule:
+            reports[number].description = ""
             reports[number].matched = sum(sum(counts) for cause, counts in by_cause.items() if cause.direct)
     return reports
 

@@ -77,9 +77,9 @@ class RuleReport:
     description: str
     matched: int
     skipped: bool
-    effects: dict[str, Counts]  # by table; a deleted row counts for one rule only
-    tree: list[Effect]  # the rule's own rows, and below them what that entailed
-    samples: list[Sample]
+    effects: dict[str, Counts] = field(default_factory=dict)  # by table; a deleted row counts only once
+    tree: list[Effect] = field(default_factory=list)  # its own rows, and below them what they entailed
+    samples: list[Sample] = field(default_factory=list)
 
     @property
     def total(self) -> Counts:

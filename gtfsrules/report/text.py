@@ -55,13 +55,17 @@ def _rules(result: Result, detail: _Detail) -> Iterator[Line]:
     if others:
         reached = counted(sum(map(wording.rows_reached, others)), "row")
         yield from ([(f"… {counted(len(others), 'more rule')} reached {reached}. -v shows them.", "dim")], [])
-    # Shields and expectations change nothing, and have no message to tell of them.
+    # Shields, expectations and column keys change no row, and have no message to tell of them.
     told = {(group.messages[0].rule, group.messages[0].source) for group in result.message_groups}
     idle = [rule for rule in result.rules if not rule.effects]
     if detail is not _FULL:
-        idle = [rule for rule in idle if rule.matched and (rule.name, rule.source) not in told]
+        idle = [
+            rule
+            for rule in idle
+            if (rule.matched or rule.description) and (rule.name, rule.source) not in told
+        ]
     for rule in idle[: detail.groups]:
-        yield [*_heading(rule), (", changed nothing", "dim")]
+        yield [*_heading(rule)[:2], (wording.idle_note(rule), "")]
     if idle:
         yield []
 

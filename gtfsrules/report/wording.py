@@ -48,6 +48,17 @@ def sign_of(sample: Sample) -> str:
     return "-" if sample.after is None else "+" if sample.before is None else "~"
 
 
+def idle_note(rule: RuleReport) -> str:
+    """For a rule that changed no row."""
+    if rule.skipped:
+        return "skipped"
+    return (
+        rule.description
+        if rule.description and not rule.matched
+        else f"matched {rule.matched:,}, changed no row"
+    )
+
+
 def rows_reached(rule: RuleReport) -> int:
     return sum(rule.total)
 

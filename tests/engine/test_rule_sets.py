@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -204,3 +205,16 @@ def test_a_change_stays_with_its_rule_when_the_column_is_renamed(bench):
     )
     assert outcome.column("levels.txt", "x_name") == ["Straße", "Low"]
     assert outcome.result.rules[0].effects == {"levels.txt": (0, 1, 0)}
+
+
+def test_many_small_sets_take_one_pass_and_each_sees_the_one_before(bench):
+    passes = []
+    names = ["Betriebshof", *(f"n{number}" for number in range(20))]
+    chain = [
+        rule("stops", f"{{stop_name: {old}}}", f"{{set: {{stop_name: {new}}}}}")
+        for old, new in pairwise(names)
+    ]
+    deletes = [rule("stops", f"{{stop_id: gone{number}}}", "delete") for number in range(20)]
+    outcome = bench.run(*chain, *deletes, progress=lambda table, done, total: passes.append(table))
+    assert outcome.cells("stops.txt", "stop_id", "stop_name")["depot"] == "n19"
+    assert passes.count("stops.txt") < 10
