@@ -218,7 +218,7 @@ def order(
     encoding: options.Encoding = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Show the dependency tree, and which tables are read, rewritten or copied."""
+    """Show the order of tables, and which are read or rewritten."""
     with guarded():
         loaded = options.load(rules, variables, plugins, services, encoding)
         screen.show(
@@ -255,7 +255,7 @@ def rows(
     services: options.Services = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Apply one table's rules to records, from standard input to standard output."""
+    """Apply one table's rules from standard input to output."""
     if rejects and trace and rejects.resolve() == trace.resolve():
         raise typer.BadParameter("--rejects and --trace need a file each.")
     output = sys.stdout.buffer

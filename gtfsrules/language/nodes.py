@@ -132,7 +132,7 @@ class _Composer:
             siblings = self._open[-1][1]
             key = siblings[-1] if len(siblings) % 2 and isinstance(siblings[-1].value, str) else None
             if comment:
-                way_out = f"YAML reads {comment[1]} as a comment. Quote the value."
+                way_out = f"YAML reads {comment[1]} as a comment. Quote it; or, in a colour, drop the #."
             elif self._open[-1][0].flow_style:
                 way_out = "Inside {...}, a value with a comma needs quotes. Blank is written ''."
             else:

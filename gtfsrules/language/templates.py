@@ -142,7 +142,9 @@ class _Parser:
         plugin = self._context.extensions.functions.get(name)
         if not plugin and name not in FUNCTIONS:
             known = [*FUNCTIONS, *self._context.extensions.functions]
-            raise ValueError(f"There is no function {name}.{did_you_mean(name, known)}")
+            raise ValueError(
+                f"There is no function {name}, built in or from a --plugin.{did_you_mean(name, known)}"
+            )
         arguments: list[Expression] = []
         while not self._take(")"):
             if arguments:
