@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from benchmarks.measure import GTFSRULES, print_header, print_row, run_once
+from benchmarks.measure import GTFSRULES, measure, print_header, print_row
 
 _DELAY, _BATCH, _CONCURRENCY = 0.020, 100, 4
 
@@ -37,12 +37,8 @@ def time_service(folder: Path, rows: int) -> None:
     call = {"call": {"name": "shout", "fields": ["name"], "batch": _BATCH, "concurrency": _CONCURRENCY}}
     (folder / "rules.yaml").write_text(json.dumps({"file": "people", "rules": [{"name": "r", "then": call}]}))
     url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
-    cost = run_once(
-        [*GTFSRULES, "rows", "-r", "rules.yaml", "--file", "people", "--service", f"shout={url}"],
-        folder,
-        table,
-        watch=True,
-    )
+    command = [*GTFSRULES, "rows", "-r", "rules.yaml", "--file", "people", "--service", f"shout={url}"]
+    cost = measure(command, folder, runs=1, stdin=table)
     if (folder / "stdout").read_text() != table.read_text().replace("person", "PERSON"):
         raise SystemExit("The rows did not all come back, in order.")
     least = rows / _BATCH / _CONCURRENCY * _DELAY

@@ -1,6 +1,6 @@
 """The `call` action: rows go to user code or a service, and what comes back is set."""
 
-from itertools import compress
+from itertools import chain, compress, islice, repeat
 from typing import Any, NamedTuple
 
 from gtfsrules.errors import did_you_mean
@@ -22,17 +22,22 @@ class Call(NamedTuple):
     allows_near_names: bool
 
     def apply(self, work: Work) -> None:
-        rows = [dict(zip(self.fields, map(str, cells))) for cells in zip(*map(work.values, self.fields))]
-        batches = [rows[start : start + self.batch] for start in range(0, len(rows), self.batch)]
-        replies = work.fail_errors(self._vetted(self.callee(batches, self.concurrency), work))
-        work.deleted += compress(work.rows, (reply is DELETE for reply in replies))
-        work.keep_only([reply is not DELETE for reply in replies])
+        cells = zip(*(map(str, work.values(name)) for name in self.fields))
+        rows = map(dict, map(zip, repeat(self.fields), cells))
+        # Made as they are sent, so that a service need not wait for the last to be ready.
+        batches = iter(lambda: list(islice(rows, self.batch)), [])
+        replies = self._vetted(self.callee(batches, self.concurrency), work)
         changes = [reply for reply in replies if isinstance(reply, dict)]
-        for name in dict.fromkeys(name for change in changes for name in change):
+        if len(changes) < len(replies):
+            replies = work.fail_errors(replies)
+            work.deleted += compress(work.rows, (reply is DELETE for reply in replies))
+            work.keep_only([reply is not DELETE for reply in replies])
+        for name in dict.fromkeys(chain.from_iterable(changes)):
+            field, values = spec.field_of(self.table, name), [change.get(name) for change in changes]
+            if field.sort == "date":
+                values = [value and cell_for(field, value) for value in values]
             # A linked field that is merely sent back is no column of this table.
             if name not in work.scope.links:
-                field = spec.field_of(self.table, name)
-                values = [cell_for(field, change[name]) if name in change else None for change in changes]
                 work.write_some(name, values)
 
     def _vetted(self, replies: list[Reply], work: Work) -> list[Reply]:
@@ -47,10 +52,10 @@ class Call(NamedTuple):
                 problems[name] = ComputeError(f"{name!r} came back, which cannot be a column's name")
             elif meant and (meant == name.lower() or not self.allows_near_names):
                 problems[name] = ComputeError(f"{name} came back, where {meant} seems to be meant")
+        if not problems:
+            return replies
         return [
-            next(filter(None, map(problems.get, reply)), reply)
-            if problems and isinstance(reply, dict)
-            else reply
+            next(filter(None, map(problems.get, reply)), reply) if isinstance(reply, dict) else reply
             for reply in replies
         ]
 

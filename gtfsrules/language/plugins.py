@@ -26,7 +26,7 @@ DELETE = _Delete()
 
 Reply = dict[str, str] | _Delete | ComputeError
 # Takes the batches, and how many may be under way at once. Gives a reply for each row.
-Callee = Callable[[list[list[dict[str, str]]], int], list[Reply]]
+Callee = Callable[[Iterable[list[dict[str, str]]], int], list[Reply]]
 
 
 def _register(role: Literal["function", "row", "batch"], target: F) -> F:
@@ -142,9 +142,9 @@ class _PluginCallee:
     target: Callable[..., Any]
     takes_batch: bool
 
-    def __call__(self, batches: list[list[dict[str, str]]], concurrency: int) -> list[Reply]:
+    def __call__(self, batches: Iterable[list[dict[str, str]]], concurrency: int) -> list[Reply]:
         if not self.takes_batch:
-            batches = [[row] for batch in batches for row in batch]
+            batches = ([row] for batch in batches for row in batch)
         return [reply for batch in batches for reply in self._replies(batch)]
 
     def _replies(self, batch: list[dict[str, str]]) -> list[Reply]:

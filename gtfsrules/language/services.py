@@ -5,9 +5,11 @@ import os
 import re
 import threading
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from gtfsrules import limits
@@ -46,12 +48,15 @@ class Service:
     def __reduce__(self) -> tuple[object, ...]:
         return Service, (self._name, self._url)
 
-    def __call__(self, batches: list[list[dict[str, str]]], concurrency: int) -> list[Reply]:
+    def __call__(self, batches: Iterable[list[dict[str, str]]], concurrency: int) -> list[Reply]:
         self._client = self._client or self._connect()
         self._given_up.clear()
-        pool = ThreadPoolExecutor(concurrency)
+        # Spare threads have the next request ready, and read the last reply, while others hold the turns.
+        pool, turns = ThreadPoolExecutor(2 * concurrency), threading.Semaphore(concurrency)
         try:
-            return [reply for replies in pool.map(self._exchange, batches) for reply in replies]
+            return [
+                reply for replies in pool.map(self._exchange, batches, repeat(turns)) for reply in replies
+            ]
         finally:
             self._given_up.set()
             pool.shutdown(wait=False, cancel_futures=True)
@@ -69,7 +74,7 @@ class Service:
             headers["Authorization"] = secret
         return httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=False)
 
-    def _exchange(self, rows: list[dict[str, str]]) -> list[Reply]:
+    def _exchange(self, rows: list[dict[str, str]], turns: threading.Semaphore) -> list[Reply]:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
             stop=tenacity.stop_after_attempt(ATTEMPTS) | tenacity.stop_when_event_set(self._given_up),
@@ -77,8 +82,11 @@ class Service:
             sleep=self._sleep,
             reraise=True,
         )
+        content = json.dumps(rows).encode()
         try:
-            body = retrying(self._post, json.dumps(rows).encode())
+            with turns:
+                self._sleep(0)
+                body = retrying(self._post, content)
         except _PassingError as error:
             raise self._error(f"is down: {error.args[0]}, {ATTEMPTS} times. Try again later") from None
         return self._replies(body, len(rows))
