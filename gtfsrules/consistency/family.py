@@ -53,13 +53,13 @@ class Family:
     def follow(self, rule_set: RuleSet, actors: Container[int]) -> None:
         """`actors` are those of the set, which has just run."""
         self._parents = None
-        sets_parents = any("parent_station" in rule.writes for rule in rule_set.rules)
         if self._read_state() == self._state:
             return
         rows = queries.all_rows(self._table, *COLUMNS)
         if self._ids is None:
             self._ids = {row.at: row.before["stop_id"] for row in rows if not row.added}
         gone, moved = self._fates(rows, self._ids)
+        sets_parents = any("parent_station" in rule.writes for rule in rule_set.rules)
         children = self._children([row for row in rows if not row.deleted], actors, sets_parents)
         for old, (new, cause) in moved.items():
             for child in children.pop(old, ()):

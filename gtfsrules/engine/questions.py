@@ -30,9 +30,8 @@ class Census:
 @dataclass
 class Movement:
     lost: dict[Cause, Counter[str]] = field(default_factory=dict)  # deleted rows, by their input value
-    lost_now: dict[Cause, set[str]] = field(
-        default_factory=dict
-    )  # and by their last, if `followed` or it may differ
+    # And by their last, if `followed` or it may differ.
+    lost_now: dict[Cause, set[str]] = field(default_factory=dict)
     moved: dict[Cause, Counter[tuple[str, str]]] = field(
         default_factory=dict
     )  # live rows: input value, value now

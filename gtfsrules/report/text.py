@@ -84,8 +84,9 @@ def _rule(rule: RuleReport, detail: _Detail) -> Iterator[Line]:
         yield [("  " + shortened(" ".join(rule.description.split()), 4 * detail.value_length), "italic")]
     samples = rule.samples[: detail.samples]
     labels = [f"{one.file}  {shortened(one.label, detail.value_length)}" for one in samples]
+    width = max(map(len, labels), default=0)
     for sample, label in zip(samples, labels):
-        yield from _sample(sample, label.ljust(max(map(len, labels))), detail.value_length)
+        yield from _sample(sample, label.ljust(width), detail.value_length)
     if (more := wording.own_rows(rule) - len(samples)) > 0:
         yield [(f"    … {more:,} more", "dim")]
     cascade = wording.cascade_of(rule)
